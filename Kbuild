@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# Out of tree nothing reads Kconfig, so its defaults stand here.
+ifdef KBUILD_EXTMOD
+CONFIG_STM32_DDR_RUST ?= $(if $(and $(CONFIG_ARM)$(CONFIG_ARM64),$(CONFIG_OF),$(CONFIG_COMMON_CLK)),m)
+endif
+
+include $(src)/drivers/perf/rust_perf/Makefile
+
+$(call rust-pmu-module,$(CONFIG_STM32_DDR_RUST),drivers/perf/stm32_ddr/stm32_ddr_rust)
+$(call rust-pmu-module,$(CONFIG_SAMPLE_RUST_CLOCK_PMU),samples/rust_clock_pmu/rust_clock_pmu)

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! `struct perf_event`, as a driver sees it.
+
+use crate::{
+    bindings,
+    format::Config,
+    list, //
+};
+use core::{
+    iter,
+    marker::PhantomData,
+    mem::{
+        align_of,
+        offset_of,
+        size_of, //
+    }, //
+};
+use kernel::{
+    build_assert::const_assert,
+    cpu::CpuId,
+    types::Opaque, //
+};
+
+/// An event that the driver has accepted, and the data `D` that the driver keeps with it.
+///
+/// # Invariants
+///
+/// The event is valid and bound to a CPU, and [`data_slot`] holds a valid `D`.
+#[repr(transparent)]
+pub struct Event<D>(Opaque<bindings::perf_event>, PhantomData<D>);
+
+/// Where `event` keeps its `D`: in the part of `hw` that the perf core leaves to the PMU.
+///
+/// # Safety
+///
+/// `event` must be valid.
+#[inline]
+pub(crate) unsafe fn data_slot<D>(event: *mut bindings::perf_event) -> *mut D {
+    type Slot = bindings::hw_perf_event__bindgen_ty_1;
+    const_assert!(
+        size_of::<D>() <= size_of::<Slot>() && align_of::<D>() <= align_of::<Slot>(),
+        "EventData does not fit into the event: put it in a KBox"
+    );
+    // SAFETY: `event` is valid.
+    unsafe { &raw mut (*event).hw.__bindgen_anon_1 }.cast()
+}
+
+impl<D> Event<D> {
+    /// # Safety
+    ///
+    /// `event` must meet the type invariants for `'a`.
+    #[inline]
+    pub(crate) unsafe fn from_raw<'a>(event: *mut bindings::perf_event) -> &'a Self {
+        // SAFETY: `Self` is a transparent wrapper, and the caller vouches for the invariants.
+        unsafe { &*event.cast() }
+    }
+
+    /// What `event_init` returned for this event.
+    #[inline]
+    pub fn data(&self) -> &D {
+        // SAFETY: By the type invariants, the event is valid and its slot holds a `D`.
+        unsafe { &*data_slot(self.0.get()) }
+    }
+
+    /// The CPU that the event counts on.
+    #[inline]
+    pub fn cpu(&self) -> CpuId {
+        // SAFETY: By the type invariants, the event is valid and `cpu` names a CPU. The perf core
+        // changes it only while the event is in no context, when no callback can see the event.
+        unsafe { CpuId::from_i32_unchecked((*self.0.get()).cpu) }
+    }
+
+    /// Adds `delta` to the count that users read. It may interrupt itself on the same CPU.
+    #[inline]
+    pub fn add_count(&self, delta: u64) {
+        // SAFETY: By the type invariants, the event is valid.
+        unsafe { bindings::rust_perf_local64_add(delta, &raw mut (*self.0.get()).count) }
+    }
+}
+
+/// A request to open an event, which the driver has yet to accept.
+///
+/// # Invariants
+///
+/// The perf core is inside `event_init` for this event, with `cpu` naming a CPU. All the accepted
+/// events of its PMU are [`Event<D>`].
+pub struct NewEvent<D>(*mut bindings::perf_event, PhantomData<D>);
+
+impl<D> NewEvent<D> {
+    /// # Safety
+    ///
+    /// `event` must meet the type invariants for as long as the value lives.
+    #[inline]
+    pub(crate) unsafe fn from_raw(event: *mut bindings::perf_event) -> Self {
+        Self(event, PhantomData)
+    }
+
+    /// The configuration words. No bit is set outside the fields of the driver's format.
+    #[inline]
+    pub fn config(&self) -> Config {
+        // SAFETY: The event is valid and not yet shared. Each union overlays only integers of one
+        // size.
+        Config(unsafe {
+            let attr = &(*self.0).attr;
+            [
+                attr.config,
+                attr.__bindgen_anon_3.config1,
+                attr.__bindgen_anon_4.config2,
+                attr.config3,
+                attr.config4,
+            ]
+        })
+    }
+
+    /// Moves the event to `cpu`, whichever CPU the user asked for.
+    #[inline]
+    pub fn set_cpu(&mut self, cpu: CpuId) {
+        // SAFETY: The event is valid and not yet shared.
+        unsafe { (*self.0).cpu = cpu.into() };
+    }
+
+    /// The members of the group that this event joins, as far as they are this PMU's.
+    ///
+    /// Disabled members are among them, since users can enable those at any time.
+    #[inline]
+    pub fn peers(&self) -> impl Iterator<Item = &Event<D>> {
+        // SAFETY: The event is valid and not yet shared.
+        let (leader, pmu) = unsafe { ((*self.0).group_leader, (*self.0).pmu) };
+        // An event that leads itself has no context yet, and so no lock for a sibling list.
+        let members = (leader != self.0).then(|| {
+            // SAFETY: The perf core holds a reference to the leader and the mutex of its context
+            // around `event_init`, which keeps the sibling list as it is.
+            let siblings = unsafe {
+                list::events(
+                    &raw const (*leader).sibling_list,
+                    offset_of!(bindings::perf_event, sibling_list),
+                )
+            };
+            // If the "leader" is itself a sibling, its list head is a link in another event's list.
+            // The perf core refuses that, but only later.
+            // SAFETY: As above.
+            let leads = unsafe { (*leader).group_leader } == leader;
+            iter::once(leader).chain(leads.then_some(siblings).into_iter().flatten())
+        });
+        members.into_iter().flatten().filter_map(move |member| {
+            // SAFETY: Members stay valid under that mutex. Those of our PMU were accepted by it,
+            // and it cannot revoke them while an `event_init` is in flight.
+            unsafe { ((*member).pmu == pmu).then(|| Event::from_raw(member)) }
+        })
+    }
+}

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! `struct pmu`: what a driver implements for the perf core, and how it registers.
+//!
+//! Events are counting events that are bound to a CPU. The rest is refused before a driver sees
+//! it:
+//!
+//! | Request | Error |
+//! |---|---|
+//! | Sampling, or counting for one task | `EOPNOTSUPP` |
+//! | A bit outside [`Operations::FORMAT`] | `EINVAL` |
+//!
+//! The perf core then refuses exclude bits, cgroups and groups that mix PMUs, with `EINVAL`.
+//! `samples/rust_clock_pmu` is a whole driver.
+
+mod callbacks;
+
+use crate::{
+    bindings,
+    context::IrqsOff,
+    event::{
+        Event,
+        NewEvent, //
+    },
+    format::Field,
+    list,
+    sysfs::{
+        Files,
+        Groups, //
+    }, //
+};
+use core::{
+    cell::Cell,
+    mem::offset_of,
+    ptr, //
+};
+use kernel::{
+    cpu::CpuId,
+    device::Device,
+    error::to_result,
+    module::this_module,
+    prelude::*,
+    str::CString,
+    types::Opaque, //
+};
+
+/// What a series of calls between [`Operations::start_txn`] and its end is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transaction {
+    /// An `add` for each member of a group. If one fails, the earlier ones get a `del`.
+    Add,
+    /// A `read` for each member of a group. It is always committed.
+    Read,
+}
+
+/// The callbacks of a PMU.
+///
+/// Only `event_init`, `event_destroy` and `cpu` may sleep or allocate. The others run on the
+/// event's CPU with interrupts off and under a raw spinlock, so they must not take a
+/// [`kernel::sync::SpinLock`] either.
+///
+/// An event counts from `add` to `del`, even while the perf core throttles a sampling event in
+/// its group.
+#[vtable]
+pub trait Operations: Send + Sync + Sized {
+    /// What the driver keeps with each event. It is stored in the event, which has room for at
+    /// least 64 bytes.
+    type EventData: Send + Sync;
+
+    /// The fields of the configuration words.
+    const FORMAT: &'static [Field];
+
+    /// Accepts or refuses a request. Runs on any CPU, concurrently with everything else, and
+    /// before the permission check: anyone can reach it, so do not log.
+    fn event_init(&self, event: &mut NewEvent<Self::EventData>) -> Result<Self::EventData>;
+
+    /// Undoes a successful `event_init`. The event is not counting.
+    fn event_destroy(&self, _data: Self::EventData) {}
+
+    /// Starts counting. After an error, the perf core lets events take turns.
+    fn add(&self, event: &Event<Self::EventData>, irqs: &IrqsOff) -> Result;
+
+    /// Brings the count up to date, and stops counting.
+    fn del(&self, event: &Event<Self::EventData>, irqs: &IrqsOff);
+
+    /// Brings the count up to date. BPF programs and sampling events call this too, so it can
+    /// arrive in an NMI and in the middle of any other callback, itself included. That can
+    /// even be just before `add` or just after `del`.
+    fn read(&self, event: &Event<Self::EventData>);
+
+    /// Opens a batch of changes. Every `add` and `del` is inside one.
+    fn disable(&self, _irqs: &IrqsOff) {}
+
+    /// Ends a batch of changes.
+    fn enable(&self, _irqs: &IrqsOff) {}
+
+    /// Opens a transaction.
+    fn start_txn(&self, _kind: Transaction, _irqs: &IrqsOff) {}
+
+    /// Ends a transaction that has gone well so far.
+    fn commit_txn(&self, _irqs: &IrqsOff) -> Result {
+        Ok(())
+    }
+
+    /// Ends a transaction in which an `add` or the commit failed.
+    fn cancel_txn(&self, _irqs: &IrqsOff) {}
+
+    /// The one CPU on which perf should open events. A PMU that implements this has a `cpumask`
+    /// file.
+    fn cpu(&self) -> Option<CpuId> {
+        None
+    }
+}
+
+/// A `struct pmu` with everything that it points to.
+///
+/// # Invariants
+///
+/// `raw` is initialised, with the callbacks for `T`. If `registered` is set, the perf core has it.
+#[pin_data]
+#[repr(C)]
+pub(crate) struct Pmu<T> {
+    #[pin]
+    raw: Opaque<bindings::pmu>,
+    #[pin]
+    pub(crate) driver: T,
+    name: CString,
+    groups: Groups,
+    registered: Cell<bool>,
+}
+
+// SAFETY: The perf core's functions take a PMU from any thread, and `groups` owns what it points to.
+unsafe impl<T: Send> Send for Pmu<T> {}
+
+// SAFETY: The perf core locks `raw`, `groups` is only read, and the callers of the two methods
+// that touch `registered` keep each other out.
+unsafe impl<T: Sync> Sync for Pmu<T> {}
+
+impl<T: Operations> Pmu<T> {
+    pub(crate) fn new(
+        name: CString,
+        mut files: Files,
+        driver: impl PinInit<T, Error>,
+    ) -> impl PinInit<Self, Error> {
+        try_pin_init!(Self {
+            raw: Opaque::new(bindings::pmu {
+                module: this_module::<T::OwnerModule>().as_ptr(),
+                ..callbacks::table::<T>()
+            }),
+            driver <- driver,
+            name,
+            groups: {
+                T::FORMAT.iter().try_for_each(|field| files.format(field))?;
+                if T::HAS_CPU {
+                    files.live("cpumask", callbacks::show_cpumask::<T>)?;
+                }
+                Groups::new(files)?
+            },
+            registered: Cell::new(false),
+        })
+    }
+
+    /// # Safety
+    ///
+    /// Call this once, on a pinned `self`. Then call [`Self::unregister`], before `self` is dropped,
+    /// before `parent` is removed and before anything that `T` borrows goes away.
+    pub(crate) unsafe fn register(&self, parent: Option<&Device>) -> Result {
+        let raw = self.as_raw();
+        // SAFETY: Nothing else uses these fields yet. What `raw` points to lives until it is
+        // unregistered, and `Device` is a transparent wrapper of `struct device`.
+        to_result(unsafe {
+            (*raw).parent = parent.map_or(ptr::null(), ptr::from_ref).cast_mut().cast();
+            (*raw).attr_groups = self.groups.as_raw();
+            bindings::perf_pmu_register(raw, self.name.as_char_ptr(), -1)
+        })?;
+        self.registered.set(true);
+        Ok(())
+    }
+}
+
+impl<T> Pmu<T> {
+    #[inline]
+    pub(crate) fn as_raw(&self) -> *mut bindings::pmu {
+        self.raw.get()
+    }
+
+    /// Moves the events on `from` to `to`. They do not count in between.
+    pub(crate) fn migrate(&self, from: CpuId, to: CpuId) {
+        if from != to {
+            // SAFETY: The CPUs exist and differ. Only the address of the PMU is used, unless it has
+            // events, in which case it is registered.
+            unsafe { bindings::perf_pmu_migrate_context(self.as_raw(), from.into(), to.into()) };
+        }
+    }
+
+    /// How many events are fully opened on `cpu`, enabled or not.
+    ///
+    /// # Safety
+    ///
+    /// The PMU must have been registered at some time.
+    pub(crate) unsafe fn events_installed_on(&self, cpu: CpuId) -> usize {
+        let raw = self.as_raw();
+        // SAFETY: Registering set up the list and its lock, which keeps the members alive. Their
+        // two fields can change meanwhile, so they are read as `READ_ONCE()` would.
+        unsafe {
+            let lock = (&raw mut (*raw).events_lock).cast();
+            bindings::spin_lock(lock);
+            let link = offset_of!(bindings::perf_event, pmu_list);
+            let installed = list::events(&raw const (*raw).events, link).filter(|&event| {
+                let state = (&raw const (*event).attach_state).read_volatile();
+                state & bindings::PERF_ATTACH_CONTEXT != 0
+                    && (&raw const (*event).cpu).read_volatile() == i32::from(cpu)
+            });
+            let count = installed.count();
+            bindings::spin_unlock(lock);
+            count
+        }
+    }
+
+    /// Revokes the open events, through `del` and `event_destroy`. No callback runs after this.
+    ///
+    /// # Safety
+    ///
+    /// Must not run concurrently with itself or with [`Self::register`].
+    pub(crate) unsafe fn unregister(&self) {
+        if self.registered.replace(false) {
+            // SAFETY: The PMU is registered. It has no `event_unmapped`, so this cannot fail.
+            unsafe { bindings::perf_pmu_unregister(self.as_raw()) };
+        }
+    }
+}
+
+/// A PMU that is registered for as long as this value lives.
+#[pin_data(PinnedDrop)]
+pub struct Registration<T: Operations> {
+    #[pin]
+    pmu: Pmu<T>,
+}
+
+impl<T: Operations + 'static> Registration<T> {
+    /// Registers `driver` as the PMU `name`.
+    ///
+    /// `T` cannot borrow, because safe code can leak the registration. A driver that borrows from
+    /// its device lets an adapter hold the registration, as [`crate::uncore`] does.
+    pub fn new(
+        name: &CStr,
+        files: Files,
+        driver: impl PinInit<T, Error>,
+    ) -> impl PinInit<Self, Error> {
+        let pmu = CString::try_from(name).map(|name| Pmu::new(name, files, driver));
+        try_pin_init!(Self { pmu <- pmu? }).pin_chain(|this| {
+            // SAFETY: `this` is pinned and unregisters when dropped, and `T` borrows nothing.
+            unsafe { this.pmu.register(None) }
+        })
+    }
+}
+
+#[pinned_drop]
+impl<T: Operations> PinnedDrop for Registration<T> {
+    fn drop(self: Pin<&mut Self>) {
+        // SAFETY: Nobody else can reach `self`.
+        unsafe { self.pmu.unregister() };
+    }
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! PMUs for a block of 32-bit counters that the whole system shares, such as a DDR monitor.
+//!
+//! A driver implements [`Block`], which says what the hardware is, and [`Driver`], which finds it.
+//! This layer does the rest:
+//!
+//! - It hands out counters, shares one among equal events, and refuses groups that cannot fit.
+//! - It widens the counters to 64 bits, and collects them from a timer before they overflow.
+//! - It keeps all events on one CPU, and moves them when that CPU goes offline.
+//! - It runs the clocks and the timer only while events are open, and restores the block after
+//!   suspend.
+//! - It serialises the driver's methods, and turns away a read that interrupts one.
+
+mod allocator;
+mod clocks;
+mod counter_set;
+mod counters;
+mod driver;
+mod engine;
+mod hotplug;
+mod lock;
+mod timer;
+mod users;
+
+pub use self::{
+    clocks::Clocks,
+    counter_set::CounterSet,
+    counters::Counters,
+    driver::{
+        map_registers,
+        Adapter,
+        Driver,
+        Setup, //
+    }, //
+};
+use crate::format::{
+    Config,
+    Field, //
+};
+use kernel::prelude::*;
+
+/// All that one counter can be set to count. Events with equal signals share a counter.
+pub trait Signal: Copy + Default + PartialEq + Send {
+    /// The counters that can count this signal. For any two signals these must be the same or
+    /// have none in common, because counters are handed out first come, first served.
+    fn counters(self) -> CounterSet;
+
+    /// Whether the two signals need different values in a register that counters share.
+    #[inline]
+    fn conflicts_with(self, _other: Self) -> bool {
+        false
+    }
+}
+
+/// What an event counts: the sum of one or more signals, which fit into an idle block.
+pub trait Request: Copy + Send + Sync {
+    /// See [`Signal`].
+    type Signal: Signal;
+
+    /// The signals, each once.
+    fn signals(self) -> impl Iterator<Item = Self::Signal>;
+}
+
+/// The step from one set of running counters to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Change {
+    /// Running until now. Those that are not kept may be stopped without reading them.
+    pub before: CounterSet,
+    /// Running before and after, on the same signal. They must not lose counts.
+    pub kept: CounterSet,
+    /// Running from now on. Those that are not kept have a new signal, and must start from zero.
+    pub after: CounterSet,
+}
+
+/// A block of counters.
+///
+/// The methods that get [`Counters`] run one at a time, with the clocks on and interrupts off.
+/// They must not sleep, allocate or panic.
+pub trait Block: Send + Sync {
+    /// See [`Signal`].
+    type Signal: Signal;
+
+    /// See [`Request`].
+    type Request: Request<Signal = Self::Signal>;
+
+    /// The fields of the configuration words.
+    const FORMAT: &'static [Field];
+
+    /// Whether [`Self::read`] stops the whole block. If so, one call serves a whole group.
+    const READ_PAUSES: bool;
+
+    /// Parses a request. An event that the block cannot count is `EINVAL`.
+    fn decode(&self, config: &Config) -> Result<Self::Request>;
+
+    /// Records the values of at least `wanted`, which are running. This can be in an NMI.
+    fn read(&self, counters: &mut Counters<Self::Signal>, wanted: CounterSet);
+
+    /// Records all running counters, and makes sure that none stops or wraps unseen within the
+    /// next [`Setup::period`].
+    fn collect(&self, counters: &mut Counters<Self::Signal>);
+
+    /// Carries out `change`. If no counter ran before, the registers may have lost power. If none
+    /// runs after, the block must be at rest, since its clocks may go off next.
+    fn program(&self, counters: &mut Counters<Self::Signal>, change: Change);
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The register sequences. Counters are read, cleared and set up only while the block is stopped.
+
+use crate::{
+    events::{
+        Catalog,
+        Request,
+        Signal,
+        EVENT,
+        TIME_COUNTER, //
+    },
+    regs::{
+        self,
+        mp1,
+        mp2,
+        CTL, //
+    },
+    Family, //
+};
+use kernel::{
+    device::{
+        Bound,
+        Device, //
+    },
+    io::{
+        mem::ExclusiveIoMem,
+        poll::read_poll_timeout_atomic,
+        register::Array,
+        Io,
+        IoBase,
+        Region,
+        RelaxedMmio, //
+    },
+    num::Bounded,
+    platform,
+    prelude::*,
+    sync::atomic::{
+        AtomicFlag,
+        Relaxed, //
+    },
+    time::Delta, //
+};
+use rust_perf::{
+    format::{
+        Config,
+        Field, //
+    },
+    uncore::{
+        Block,
+        Change,
+        CounterSet,
+        Counters, //
+    }, //
+};
+
+/// How often to look at BUSY before giving up on a block that does not start or stop.
+const BUSY_POLLS: usize = 1000;
+
+/// How many stops must take effect at once at probe, for reads to rely on that.
+const TRIAL_STOPS: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Status {
+    busy: bool,
+    overflowed: bool,
+}
+
+pub(crate) struct Ddrperfm<'bound> {
+    dev: &'bound Device<Bound>,
+    mem: ExclusiveIoMem<'bound, { regs::SIZE }>,
+    catalog: Catalog,
+    /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
+    slow_to_stop: AtomicFlag,
+    loss_reported: AtomicFlag,
+}
+
+impl<'bound> Ddrperfm<'bound> {
+    pub(crate) fn new(pdev: &'bound platform::Device<Bound>, catalog: Catalog) -> Result<Self> {
+        Ok(Self {
+            dev: pdev.as_ref(),
+            mem: rust_perf::uncore::map_registers(pdev)?,
+            catalog,
+            slow_to_stop: AtomicFlag::new(false),
+            loss_reported: AtomicFlag::new(false),
+        })
+    }
+
+    /// Checks that the block starts and stops, and learns how promptly. Leaves it stopped.
+    pub(crate) fn try_out(&self) -> Result {
+        let obeys = |_| {
+            let stopped = !self.stop_and_wait().busy;
+            self.clear(true);
+            self.start();
+            let started = self.await_busy(true).is_ok();
+            stopped && started
+        };
+        let works = (0..TRIAL_STOPS).all(obeys);
+        if self.stop_and_wait().busy || !works {
+            dev_err!(
+                self.dev,
+                "does not start and stop: check reg and clocks, and that firmware grants access\n"
+            );
+            return Err(ENODEV);
+        }
+        Ok(())
+    }
+
+    fn io(&self) -> RelaxedMmio<'_, Region<{ regs::SIZE }>> {
+        self.mem.as_view().relaxed()
+    }
+
+    fn start(&self) {
+        self.io().write_reg(CTL::zeroed().with_start(true));
+    }
+
+    fn stop(&self) {
+        self.io().write_reg(CTL::zeroed().with_stop(true));
+    }
+
+    fn status(&self) -> Status {
+        let (busy, overflowed) = match self.catalog.family {
+            Family::Mp1 => {
+                let status = self.io().read(mp1::STATUS);
+                (status.busy(), status.tovf() || status.covf() != 0)
+            }
+            Family::Mp2 => {
+                let status = self.io().read(mp2::STATUS);
+                (status.busy(), status.time_limit() || status.overflow() != 0)
+            }
+        };
+        Status { busy, overflowed }
+    }
+
+    fn await_busy(&self, busy: bool) -> Result<Status> {
+        let reached = |status: &Status| status.busy == busy;
+        read_poll_timeout_atomic(|| Ok(self.status()), reached, Delta::ZERO, BUSY_POLLS)
+    }
+
+    fn stop_and_wait(&self) -> Status {
+        self.stop();
+        let status = self.status();
+        if !status.busy {
+            return status;
+        }
+        self.slow_to_stop.store(true, Relaxed);
+        self.await_busy(false).unwrap_or(status)
+    }
+
+    fn record(&self, counters: &mut Counters<Signal>, wanted: CounterSet) {
+        let io = self.io();
+        for counter in wanted {
+            let value: u32 = match (self.catalog.family, counter) {
+                (Family::Mp1, 0..4) => io.read(mp1::CNT::at(counter)).into(),
+                (Family::Mp1, _) => io.read(mp1::TCNT).into(),
+                (Family::Mp2, 0..8) => io.read(mp2::EVCNT::at(counter)).into(),
+                (Family::Mp2, _) => io.read(mp2::TCNT).into(),
+            };
+            counters.record(counter, value);
+        }
+    }
+
+    /// Clears all counters: TCNT runs even if nobody wants it, and would freeze the others.
+    fn clear(&self, overflowed: bool) {
+        let io = self.io();
+        match self.catalog.family {
+            Family::Mp1 => {
+                io.write_reg(mp1::CCR::zeroed().with_tclr(true).with_const_cclr::<0xf>());
+                // It is not known whether CCR alone clears the overflow flags.
+                if overflowed {
+                    io.write_reg(mp1::ICR::zeroed().with_ovf(true));
+                }
+            }
+            Family::Mp2 => io.write_reg(
+                mp2::CLR::zeroed()
+                    .with_time(true)
+                    .with_const_events::<0xff>(),
+            ),
+        }
+    }
+
+    /// Stops the block, saves `kept`, calls `meanwhile`, and starts all counters from zero.
+    fn restart(&self, counters: &mut Counters<Signal>, kept: CounterSet, meanwhile: impl FnOnce()) -> Status {
+        let status = self.stop_and_wait();
+        self.record(counters, kept);
+        self.clear(status.overflowed);
+        meanwhile();
+        self.start();
+        for counter in CounterSet::range(0..TIME_COUNTER + 1) {
+            counters.restart(counter, 0);
+        }
+        status
+    }
+}
+
+impl Block for Ddrperfm<'_> {
+    type Signal = Signal;
+    type Request = Request;
+
+    const FORMAT: &'static [Field] = &[EVENT];
+    const READ_PAUSES: bool = true;
+
+    fn decode(&self, config: &Config) -> Result<Request> {
+        let code = config.get(EVENT).try_into()?;
+        self.catalog.find(code).ok_or(EINVAL)
+    }
+
+    fn read(&self, counters: &mut Counters<Signal>, wanted: CounterSet) {
+        // Sources disagree on whether START zeroes MP2's counters. After a clear it is all one.
+        if self.catalog.family == Family::Mp2 {
+            return self.collect(counters);
+        }
+        if self.slow_to_stop.load(Relaxed) {
+            self.stop_and_wait();
+        } else {
+            self.stop();
+        }
+        self.record(counters, wanted);
+        self.start();
+    }
+
+    fn collect(&self, counters: &mut Counters<Signal>) {
+        let status = self.restart(counters, counters.running(), || ());
+        if status.overflowed && !self.loss_reported.xchg(true, Relaxed) {
+            dev_warn!(
+                self.dev,
+                "counts lost to an overflow: something held off the timer for seconds\n"
+            );
+        }
+    }
+
+    fn program(&self, counters: &mut Counters<Signal>, change: Change) {
+        if change.after.is_empty() {
+            self.stop_and_wait();
+            return;
+        }
+
+        // Worked out first, to keep the pause short.
+        let (mut signal_set, mut codes) = (0, 0u64);
+        for counter in change.after {
+            match counters.signal(counter) {
+                Signal::Mp1 { set, .. } => signal_set = u32::from(set),
+                Signal::Mp2 { code } => codes |= u64::from(code) << (counter % 8 * 8),
+                Signal::Time => (),
+            }
+        }
+        let (io, enabled) = (self.io(), change.after.bits());
+        let dram_type = self.catalog.memory.dram.and_then(|dram| dram.mp2_code);
+
+        self.restart(counters, change.kept, || match self.catalog.family {
+            Family::Mp1 => io.write_reg(
+                mp1::CFG::zeroed()
+                    .with_sel(Bounded::from_expr(signal_set & 0x3))
+                    .with_en(Bounded::from_expr(enabled & 0xf)),
+            ),
+            Family::Mp2 => {
+                if let (Some(code), true) = (dram_type, change.before.is_empty()) {
+                    io.write_reg(mp2::DRAMINF::from(code));
+                }
+                io.write_reg(mp2::CFG0::from(codes as u32));
+                io.write_reg(mp2::CFG1::from((codes >> 32) as u32));
+                io.write_reg(mp2::CFG5::from(enabled & 0xff));
+            }
+        });
+    }
+}
