@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What programs in a guest need: perf events, and the way to the device models.
+
+#![deny(unsafe_code)]
+
+pub mod model;
+pub mod perf;
+#[allow(unsafe_code)]
+pub mod sys;

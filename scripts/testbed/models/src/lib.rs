@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Models of the counter hardware, for QEMU.
+//!
+//! A model shares no code, table or constant with a driver, so that one slip cannot hide in both.
+
+mod device;
+mod machine;
+mod port;
+mod qemu;
+mod stm32;
+mod traffic;

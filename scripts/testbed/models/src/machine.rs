@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The devices of a board and the port, as windows in the guest's address space.
+
+use crate::{
+    device::{Description, Device, Supply},
+    port,
+    qemu::Placement,
+};
+use anyhow::{bail, Context, Result};
+use serde::Deserialize;
+use std::{
+    collections::VecDeque,
+    io::{stdout, Write},
+};
+
+#[derive(Deserialize)]
+struct Board {
+    port: u64,
+    device: Vec<Description>,
+}
+
+/// Window `n` is device `n`, and the port comes last.
+pub struct Machine {
+    devices: Vec<Device>,
+    port: u64,
+    supply: Supply,
+    request: String,
+    reply: VecDeque<u8>,
+}
+
+impl Machine {
+    pub fn from_environment() -> Result<Self> {
+        let board = std::fs::read_to_string(std::env::var("BOARD_FILE")?)?;
+        let board: Board = toml::from_str(&board)?;
+        let supply = Supply {
+            powered: true,
+            gate_open: false,
+            in_reset: false,
+        };
+        let devices = board.device.into_iter().map(|d| Device::new(d, 0, supply));
+        Ok(Self {
+            devices: devices.collect::<Result<_>>()?,
+            port: board.port,
+            supply,
+            request: String::new(),
+            reply: VecDeque::new(),
+        })
+    }
+
+    pub fn placement(&self, window: usize) -> Placement {
+        let (base, size, spi) = match self.devices.get(window) {
+            Some(d) => (d.description.base, d.registers.size(), d.description.spi),
+            None if window == self.devices.len() => (self.port, port::SIZE, None),
+            None => return Placement::default(),
+        };
+        let spi = spi.unwrap_or(-1);
+        Placement { base, size, spi }
+    }
+
+    pub fn advance(&mut self, now: u64) {
+        for device in &mut self.devices {
+            device.advance(now.max(device.world.now));
+        }
+    }
+
+    pub fn wake_at(&self) -> Option<u64> {
+        self.devices.iter().filter_map(Device::wake_at).min()
+    }
+
+    pub fn irq_levels(&self) -> u32 {
+        let levels = (self.devices.iter()).map(|d| d.registers.interrupting(&d.world));
+        levels.rfold(0, |bits, level| bits << 1 | u32::from(level))
+    }
+
+    pub fn access(
+        &mut self,
+        window: usize,
+        offset: u64,
+        size: u32,
+        written: Option<u64>,
+    ) -> Result<u64> {
+        match self.devices.get_mut(window) {
+            Some(device) => (device.access(offset, size, written.map(|value| value as u32)))
+                .map(u64::from),
+            None => self.access_port(offset, written),
+        }
+        .with_context(|| {
+            let address = self.placement(window).base + offset;
+            let verb = written.map_or("read", |_| "write");
+            format!("forbidden {verb} at {address:#x}")
+        })
+    }
+
+    fn access_port(&mut self, offset: u64, written: Option<u64>) -> Result<u64> {
+        let supply = &mut self.supply;
+        match (offset, written) {
+            (port::REQUEST, Some(0x0a)) => {
+                let request = std::mem::take(&mut self.request);
+                let reply = self.answer(&request).map(|value| value.to_string());
+                self.reply = (reply.unwrap_or_else(|error| error.to_string()).bytes()).collect();
+            }
+            (port::REQUEST, Some(byte)) => self.request.push(char::from(byte as u8)),
+            (port::REPLY, None) => return Ok(self.reply.pop_front().unwrap_or(0).into()),
+            (port::OUTPUT, Some(byte)) => stdout().write_all(&[byte as u8])?,
+            (port::EXIT, Some(status)) => {
+                stdout().flush()?;
+                std::process::exit((port::EXIT_STATUS_BASE + status.min(127)) as i32)
+            }
+            (port::GPIO, None) => {
+                return Ok(u64::from(supply.powered) | u64::from(supply.gate_open) << 1)
+            }
+            (port::RESET, None) => return Ok(supply.in_reset.into()),
+            (port::GPIO | port::RESET, Some(bits)) => {
+                match offset {
+                    port::GPIO => (supply.powered, supply.gate_open) = (bits & 1 != 0, bits & 2 != 0),
+                    _ => supply.in_reset = bits & 1 != 0,
+                }
+                self.devices.iter_mut().for_each(|d| d.supply(*supply));
+            }
+            _ => bail!("the port has no such register"),
+        }
+        Ok(0)
+    }
+
+    fn answer(&mut self, request: &str) -> Result<u64> {
+        match request.split_whitespace().collect::<Vec<_>>()[..] {
+            ["get", key] => self.device(key).and_then(|(device, key)| device.get(key)),
+            ["set", key, value] => {
+                let (device, key) = self.device(key)?;
+                let number = value.replace(['_', ','], "").parse();
+                let number = number.with_context(|| format!("{value} is not a whole number"))?;
+                device.set(key, number).map(|()| number)
+            }
+            ["restore"] => {
+                for d in &mut self.devices {
+                    *d = Device::new(d.description.clone(), d.world.now, self.supply)?;
+                }
+                Ok(0)
+            }
+            _ => bail!("usage: model get KEY | set KEY NUMBER | restore"),
+        }
+    }
+
+    /// A key is the first device's, unless it starts with a number and a slash.
+    fn device<'k>(&mut self, key: &'k str) -> Result<(&mut Device, &'k str)> {
+        let (number, key) = key.split_once('/').unwrap_or(("0", key));
+        let device = (number.parse().ok()).and_then(|n: usize| self.devices.get_mut(n));
+        Ok((device.with_context(|| format!("no device {number}"))?, key))
+    }
+}

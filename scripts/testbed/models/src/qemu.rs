@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What `qemu/rust-pmu-model.c` calls. Only values cross, so this side needs no `unsafe`.
+
+use crate::machine::Machine;
+use anyhow::Result;
+use std::sync::{LazyLock, Mutex};
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Placement {
+    pub base: u64,
+    pub size: u64,
+    pub spi: i32,
+}
+
+#[repr(C)]
+struct Reply {
+    value: u64,
+    wake_at: i64,
+    irq_levels: u32,
+}
+
+#[repr(C)]
+struct Library {
+    placement: extern "C" fn(u32) -> Placement,
+    read: extern "C" fn(u64, u32, u64, u32) -> Reply,
+    write: extern "C" fn(u64, u32, u64, u32, u64) -> Reply,
+    wake: extern "C" fn(u64) -> Reply,
+}
+
+#[no_mangle]
+static RUST_PMU_MODELS: Library = Library {
+    placement,
+    read,
+    write,
+    wake,
+};
+
+static MACHINE: LazyLock<Mutex<Machine>> =
+    LazyLock::new(|| Mutex::new(or_fail(Machine::from_environment())));
+
+/// An access that the hardware forbids ends the run.
+fn or_fail<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("model: {error:#}");
+        std::process::exit(1)
+    })
+}
+
+fn at(now: u64, action: impl FnOnce(&mut Machine) -> Result<u64>) -> Reply {
+    let mut machine = MACHINE.lock().unwrap();
+    machine.advance(now);
+    Reply {
+        value: or_fail(action(&mut machine)),
+        wake_at: machine.wake_at().map_or(-1, |time| time as i64),
+        irq_levels: machine.irq_levels(),
+    }
+}
+
+extern "C" fn placement(window: u32) -> Placement {
+    MACHINE.lock().unwrap().placement(window as usize)
+}
+
+extern "C" fn read(now: u64, window: u32, offset: u64, size: u32) -> Reply {
+    at(now, |m| m.access(window as usize, offset, size, None))
+}
+
+extern "C" fn write(now: u64, window: u32, offset: u64, size: u32, value: u64) -> Reply {
+    at(now, |m| m.access(window as usize, offset, size, Some(value)))
+}
+
+extern "C" fn wake(now: u64) -> Reply {
+    at(now, |_| Ok(0))
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! One boot of a board under QEMU.
+
+use crate::{
+    board::{self, Board},
+    setup::product,
+};
+use anyhow::{bail, ensure, Result};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+use xshell::{cmd, Shell};
+
+/// The models add this to the exit status of the guest's command.
+const EXIT_STATUS_BASE: i32 = 128;
+
+/// The guest holds shared files in its RAM, twice while it boots.
+const SHARE_LIMIT_MIB: u64 = 128;
+
+const KERNEL_COMPLAINTS: [&str; 6] = [
+    "WARNING:",
+    "BUG:",
+    "Oops",
+    "ODEBUG:",
+    "Kernel panic",
+    "detected stall",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// An instruction takes a nanosecond, idling takes no real time, and CPUs take turns.
+    Counted,
+    /// The host's clock, and CPUs that really run in parallel.
+    Real,
+}
+
+pub struct Guest<'a> {
+    pub board: &'a Board,
+    /// The kernel's configuration fragment.
+    pub flavour: &'a str,
+    pub timing: Timing,
+    pub module: Option<&'a str>,
+    /// Without one, the console is an interactive shell.
+    pub command: Option<&'a str>,
+    pub share: Option<&'a Path>,
+    /// Device tree source to add to the board's.
+    pub device_tree: &'a str,
+    pub kernel_arguments: &'a str,
+    /// Whether the system tests are in the guest.
+    pub with_tests: bool,
+    /// Real seconds, or 0 for no limit.
+    pub timeout: u32,
+}
+
+pub struct Outcome {
+    /// Empty unless it was captured.
+    pub output: String,
+    /// The command's exit status, or why the run is void.
+    pub status: Result<u8>,
+}
+
+impl<'a> Guest<'a> {
+    pub fn new(board: &'a Board) -> Self {
+        Self {
+            board,
+            flavour: "debug",
+            timing: Timing::Counted,
+            module: None,
+            command: None,
+            share: None,
+            device_tree: "",
+            kernel_arguments: "",
+            with_tests: false,
+            timeout: 0,
+        }
+    }
+
+    pub fn boot(&self, capture: bool) -> Result<Outcome> {
+        let scratch = tempfile::tempdir()?;
+        let sh = Shell::new()?;
+        sh.change_dir(&scratch);
+        let mut qemu = self.qemu(&sh)?;
+        if self.command.is_some() {
+            qemu.stdin(Stdio::null());
+        }
+        if capture {
+            qemu.stdout(Stdio::piped()).stderr(Stdio::piped());
+        }
+        let ended = qemu.spawn()?.wait_with_output()?;
+        let log = fs::read(scratch.path().join("console"))?;
+        Ok(Outcome {
+            output: String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned(),
+            status: verdict(ended.status.code(), &String::from_utf8_lossy(&log)),
+        })
+    }
+
+    fn qemu(&self, sh: &Shell) -> Result<Command> {
+        let board = self.board;
+        let initramfs = self.initramfs(sh)?;
+        let kernel = self.kernel()?.join("Image");
+        let program = product("qemu", &[])?;
+        let mut machine: Vec<&str> = board.qemu.split_whitespace().collect();
+        machine.extend(["-m", "512M", "-nodefaults", "-display", "none", "-no-reboot"]);
+        let machine = &machine;
+
+        cmd!(sh, "{program} {machine...} -machine dumpdtb=base.dtb").ignore_stderr().read()?;
+        let base = cmd!(sh, "dtc -q -O dts base.dtb").read()?;
+        let includes = board::FOLDER;
+        cmd!(sh, "dtc -q -i {includes} -o board.dtb -I dts")
+            .stdin([&base, &board.device_tree, self.device_tree].join("\n"))
+            .read()?;
+
+        let timing: &[&str] = match self.timing {
+            Timing::Counted => &["-icount", "shift=0,sleep=off", "-rtc", "clock=vm"],
+            Timing::Real => &["-accel", "tcg,thread=multi"],
+        };
+        let console = match self.command {
+            Some(_) => "file,id=console,path=console",
+            None => "stdio,id=console,signal=off,logfile=console",
+        };
+        let append = format!(
+            "console={} loglevel=5 panic=-1 kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {}",
+            board.console,
+            board.name,
+            board.port,
+            self.module.unwrap_or_default(),
+            self.kernel_arguments,
+        );
+        let (models, timeout) = (product("programs", &["models"])?, self.timeout.to_string());
+        let qemu = cmd!(
+            sh,
+            "timeout --foreground {timeout} {program} -chardev {console} {machine...} {timing...}
+                -serial chardev:console -device rust-pmu-model,library={models}
+                -kernel {kernel} -dtb board.dtb -initrd {initramfs} -append {append}"
+        );
+        Ok(qemu.env("BOARD_FILE", Board::file(&board.name)).into())
+    }
+
+    fn kernel(&self) -> Result<PathBuf> {
+        product("modules", &[&self.board.arch, self.flavour])
+    }
+
+    fn initramfs(&self, sh: &Shell) -> Result<PathBuf> {
+        let arch = self.board.arch.as_str();
+        let tree = sh.create_dir("tree")?;
+        if let Some(share) = self.share {
+            let size = cmd!(sh, "du --summarize --dereference --apparent-size -m {share}").read()?;
+            let mib: u64 = size.split('\t').next().unwrap_or_default().parse()?;
+            ensure!(
+                mib <= SHARE_LIMIT_MIB,
+                "SHARE holds {mib} MiB, and a guest takes at most {SHARE_LIMIT_MIB}"
+            );
+            cmd!(sh, "cp -rLT {share} tree/share").read()?;
+        }
+        let (modules, programs) = (self.kernel()?.join("root/."), product("programs", &[arch])?);
+        cmd!(sh, "cp -r {modules} {programs}/. /src/scripts/testbed/guest/init tree").read()?;
+        if self.with_tests {
+            let tests = product("programs", &[arch, "tests"])?;
+            sh.copy_file(tests, "tree/usr/bin/system-tests")?;
+        }
+        if let Some(command) = self.command {
+            sh.write_file("tree/command", command)?;
+        }
+
+        // The kernel unpacks archives that follow one another.
+        let archive = sh.current_dir().join("initramfs");
+        sh.copy_file(product("userland", &[arch])?, &archive)?;
+        let _inside = sh.push_dir(tree);
+        let append = r#"find . -print0 | cpio --quiet -0 -o -H newc -R 0:0 >>"$0""#;
+        cmd!(sh, "sh -c {append} {archive}").read()?;
+        Ok(archive)
+    }
+}
+
+fn verdict(qemu_status: Option<i32>, log: &str) -> Result<u8> {
+    let lines: Vec<&str> = log.lines().collect();
+    let complaint = |line: &&str| KERNEL_COMPLAINTS.iter().any(|word| line.contains(word));
+    if let Some(first) = lines.iter().position(complaint) {
+        let report = &lines[first.saturating_sub(5)..lines.len().min(first + 100)];
+        bail!("the guest's kernel complained:\n{}", report.join("\n"));
+    }
+    let last_words = lines[lines.len().saturating_sub(20)..].join("\n");
+    match qemu_status {
+        Some(status @ EXIT_STATUS_BASE..) => Ok((status - EXIT_STATUS_BASE) as u8),
+        Some(124) => bail!("the guest timed out\n{last_words}"),
+        _ => bail!("the guest stopped before its command had finished\n{last_words}"),
+    }
+}

@@ -1,0 +1,1 @@
+pub fn run(_: &str) -> anyhow::Result<u8> { Ok(1) }

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+#
+# Every Debian package that the testbed uses.
+
+MIRROR=${MIRROR:-http://deb.debian.org/debian}
+SUITE=trixie
+BACKPORTS=$SUITE-backports
+LINUX_SERIES=7.3
+
+# The only packages that are installed on the host.
+HOST_PACKAGES=(mmdebstrap uidmap debian-archive-keyring)
+
+# The stable suite's rustc is the kernel's minimum, so every build checks that
+# promise. Its bindgen breaks with a libclang much newer than this one.
+LLVM_VERSION=19
+KERNEL_PACKAGES=(
+	"linux-source-$LINUX_SERIES/$BACKPORTS"
+	rustc rust-src bindgen
+	"clang-$LLVM_VERSION" "lld-$LLVM_VERSION" "llvm-$LLVM_VERSION" "libclang-$LLVM_VERSION-dev"
+	gcc-aarch64-linux-gnu
+)
+
+QEMU_SOURCE=qemu/$BACKPORTS
+
+TOOL_PACKAGES=(
+	make bc bison flex kmod cpio xz-utils dpkg-dev libc6-dev libelf-dev libssl-dev
+	ca-certificates mmdebstrap pax-utils device-tree-compiler
+	cargo rust-clippy rustfmt shellcheck
+	gcc-arm-linux-gnueabihf libc6-dev-armhf-cross libstd-rust-dev:armhf
+	libc6-dev-arm64-cross libstd-rust-dev:arm64
+	meson ninja-build pkgconf libglib2.0-dev libfdt-dev zlib1g-dev
+	python3-venv python3-setuptools python3-wheel python3-pip python3-pycotap
+	"python3-qemu-qmp/$BACKPORTS"
+)
+
+GUEST_ARCHITECTURES=armhf,arm64
+GUEST_PACKAGES_arm=(busybox linux-perf)
+GUEST_PACKAGES_arm64=(busybox "linux-perf/$BACKPORTS")
