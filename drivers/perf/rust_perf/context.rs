@@ -29,7 +29,10 @@ impl IrqsOff {
     /// # Safety
     ///
     /// The caller must be a task that is not inside a callback which runs with interrupts off.
-    #[allow(dead_code, reason = "only some configurations have a layer that needs it")]
+    #[allow(
+        dead_code,
+        reason = "only some configurations have a layer that needs it"
+    )]
     pub(crate) unsafe fn during(work: impl FnOnce(&Self)) {
         let _disabled = local_interrupt_disable();
         work(&Self(PhantomData));

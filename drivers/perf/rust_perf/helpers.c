@@ -18,6 +18,11 @@ SHIM(void rust_perf_local64_add(u64 value, local64_t *counter))
 	local64_add(value, counter);
 }
 
+SHIM(struct perf_cpu_pmu_context *rust_perf_cpu_pmu_context(struct pmu *pmu, unsigned int cpu))
+{
+	return cpu_possible(cpu) ? *per_cpu_ptr(pmu->cpu_pmu_context, cpu) : NULL;
+}
+
 SHIM(void rust_perf_sysfs_attr_init(struct attribute *attr))
 {
 	sysfs_attr_init(attr);

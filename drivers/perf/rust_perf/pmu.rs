@@ -14,6 +14,7 @@
 //! `samples/rust_clock_pmu` is a whole driver.
 
 mod callbacks;
+mod orphans;
 
 use crate::{
     bindings,
@@ -218,6 +219,7 @@ impl<T> Pmu<T> {
     }
 
     /// Revokes the open events, through `del` and `event_destroy`. No callback runs after this.
+    /// It waits until software events that were in a group with them are closed.
     ///
     /// # Safety
     ///
@@ -225,7 +227,10 @@ impl<T> Pmu<T> {
     pub(crate) unsafe fn unregister(&self) {
         if self.registered.replace(false) {
             // SAFETY: The PMU is registered. It has no `event_unmapped`, so this cannot fail.
-            unsafe { bindings::perf_pmu_unregister(self.as_raw()) };
+            unsafe {
+                orphans::await_in_unregister(self.as_raw());
+                bindings::perf_pmu_unregister(self.as_raw());
+            }
         }
     }
 }

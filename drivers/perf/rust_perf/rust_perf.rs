@@ -24,5 +24,4 @@ pub mod sysfs;
 #[cfg(all(CONFIG_COMMON_CLK, CONFIG_HAS_IOMEM))]
 pub mod uncore;
 
-#[allow(dead_code, reason = "only some configurations log")]
 const __LOG_PREFIX: &[u8] = b"rust_perf\0";

@@ -24,7 +24,7 @@ use kernel::{
         Device, //
     },
     io::{
-        mem::ExclusiveIoMem,
+        mem::IoMem,
         poll::read_poll_timeout_atomic,
         register::Array,
         Io,
@@ -68,7 +68,7 @@ struct Status {
 
 pub(crate) struct Ddrperfm<'bound> {
     dev: &'bound Device<Bound>,
-    mem: ExclusiveIoMem<'bound, { regs::SIZE }>,
+    mem: IoMem<'bound, { regs::SIZE }>,
     catalog: Catalog,
     /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
     slow_to_stop: AtomicFlag,
@@ -180,7 +180,12 @@ impl<'bound> Ddrperfm<'bound> {
     }
 
     /// Stops the block, saves `kept`, calls `meanwhile`, and starts all counters from zero.
-    fn restart(&self, counters: &mut Counters<Signal>, kept: CounterSet, meanwhile: impl FnOnce()) -> Status {
+    fn restart(
+        &self,
+        counters: &mut Counters<Signal>,
+        kept: CounterSet,
+        meanwhile: impl FnOnce(),
+    ) -> Status {
         let status = self.stop_and_wait();
         self.record(counters, kept);
         self.clear(status.overflowed);

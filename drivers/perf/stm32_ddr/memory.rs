@@ -66,7 +66,8 @@ impl Memory {
                 bus_bits: None,
             };
         };
-        let is = |dram: &&Dram| (channel.property_match_string(c"compatible", dram.channel)).is_ok();
+        let is =
+            |dram: &&Dram| (channel.property_match_string(c"compatible", dram.channel)).is_ok();
         let bus_bits: Option<u32> = channel.property_read(c"io-width").optional();
         Self {
             dram: drams.find(is),

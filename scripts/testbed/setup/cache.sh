@@ -7,6 +7,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 SETUP=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+# shellcheck disable=SC2034
 TESTBED=$(dirname "$SETUP")
 # shellcheck source=packages.sh
 . "$SETUP/packages.sh"

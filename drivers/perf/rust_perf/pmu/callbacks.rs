@@ -98,7 +98,10 @@ unsafe extern "C" fn event_init<T: Operations>(event: *mut perf_event) -> c_int 
         // SAFETY: This is `event_init`, the CPU is checked above, and only this function accepts
         // events for the PMU.
         let mut new = unsafe { NewEvent::from_raw(event) };
-        if !new.config().is_within(&const { Config::covered_by(T::FORMAT) }) {
+        if !new
+            .config()
+            .is_within(&const { Config::covered_by(T::FORMAT) })
+        {
             return Err(EINVAL);
         }
         // SAFETY: Unregistering waits for this call.

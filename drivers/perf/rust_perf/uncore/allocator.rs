@@ -18,7 +18,7 @@ pub(super) struct Allocator<S> {
     /// Counters that have users.
     used: CounterSet,
     /// Counters that the hardware runs.
-    running: CounterSet,
+    programmed: CounterSet,
     /// Running counters whose signal is still the one in `signals`.
     pub(super) live: CounterSet,
 }
@@ -83,11 +83,11 @@ impl<S: Signal> Allocator<S> {
             CounterSet::EMPTY
         };
         let change = Change {
-            before: self.running,
+            before: self.programmed,
             kept: after & self.live,
             after,
         };
-        (self.running, self.live) = (after, after);
+        (self.programmed, self.live) = (after, after);
         (change.before != after || change.kept != after).then_some(change)
     }
 }

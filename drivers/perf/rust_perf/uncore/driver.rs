@@ -30,7 +30,7 @@ use kernel::{
     driver,
     error::from_result,
     io::mem::{
-        ExclusiveIoMem,
+        IoMem,
         IoRequest, //
     },
     of,
@@ -75,16 +75,17 @@ pub trait Driver: 'static {
     ) -> Result<Setup<Self::Block<'bound>>>;
 }
 
-/// Claims and maps the first `reg` entry of `pdev`, which must span at least `SIZE` bytes.
-pub fn map_registers<const SIZE: usize>(
-    pdev: &platform::Device<Bound>,
-) -> Result<ExclusiveIoMem<'_, SIZE>> {
+/// Maps the first `reg` entry of `pdev`, which must span at least `SIZE` bytes.
+///
+/// The range is not claimed: in Linux 7.3 an `ExclusiveIoMem` of a device tree node is never
+/// released, so the device could not be bound a second time.
+pub fn map_registers<const SIZE: usize>(pdev: &platform::Device<Bound>) -> Result<IoMem<'_, SIZE>> {
     let request = pdev.io_request_by_index(0).ok_or(EINVAL);
-    let mem = request.and_then(IoRequest::iomap_exclusive_sized);
+    let mem = request.and_then(IoRequest::iomap_sized);
     mem.inspect_err(|error| {
         dev_err!(
             pdev.as_ref(),
-            "cannot map the registers ({:?}): reg must give {:#x} unclaimed bytes\n",
+            "cannot map the registers ({:?}): reg must give {:#x} bytes\n",
             error,
             SIZE
         );
@@ -105,7 +106,10 @@ impl<B: Block, M: ModuleMetadata> Registration<B, M> {
     /// # Safety
     ///
     /// The result must be dropped before `dev` is unbound, and `B` must be valid until then.
-    unsafe fn new<'a>(dev: &'a Device, setup: Setup<B>) -> impl PinInit<Self, Error> + use<'a, B, M> {
+    unsafe fn new<'a>(
+        dev: &'a Device,
+        setup: Setup<B>,
+    ) -> impl PinInit<Self, Error> + use<'a, B, M> {
         try_pin_init!(Self {
             // SAFETY: The caller promises the drop.
             pmu <- Pmu::new(setup.name, setup.files, unsafe {
@@ -172,7 +176,8 @@ impl<T: Driver> Adapter<T> {
     /// `dev` must be bound to this driver for `'a`.
     unsafe fn uncore<'a>(dev: *mut bindings::device) -> &'a Uncore<T::Block<'a>, T::OwnerModule> {
         // SAFETY: `dev` is bound to this driver, so its driver data is a `Data`.
-        let data = unsafe { Device::<BoundInternal>::from_raw(dev).drvdata_borrow::<Data<'a, T>>() };
+        let data =
+            unsafe { Device::<BoundInternal>::from_raw(dev).drvdata_borrow::<Data<'a, T>>() };
         &data.get_ref().pmu.driver
     }
 

@@ -26,7 +26,9 @@ pub struct Pmu(pub &'static str);
 
 impl Pmu {
     pub fn path(self, file: &str) -> PathBuf {
-        ["/sys/bus/event_source/devices", self.0, file].iter().collect()
+        ["/sys/bus/event_source/devices", self.0, file]
+            .iter()
+            .collect()
     }
 
     pub fn exists(self) -> bool {
@@ -153,7 +155,9 @@ impl Event {
         let mut bytes = [0; 4096];
         let length = (&self.0).read(&mut bytes).unwrap();
         let words = bytes[..length].chunks(8);
-        words.map(|word| u64::from_ne_bytes(word.try_into().unwrap())).collect()
+        words
+            .map(|word| u64::from_ne_bytes(word.try_into().unwrap()))
+            .collect()
     }
 
     pub fn read(&self) -> Reading {

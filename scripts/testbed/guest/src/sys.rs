@@ -47,7 +47,14 @@ pub fn perf_event_open(attr: Attr, pid: i32, cpu: i32, leader: Option<&File>) ->
     // SAFETY: `attr` is as long as it says, and the result is a descriptor that nobody else owns.
     unsafe {
         let call = libc::SYS_perf_event_open;
-        let fd = check(libc::syscall(call, &raw mut attr, pid, cpu, leader, FD_CLOEXEC))?;
+        let fd = check(libc::syscall(
+            call,
+            &raw mut attr,
+            pid,
+            cpu,
+            leader,
+            FD_CLOEXEC,
+        ))?;
         Ok(File::from_raw_fd(fd as i32))
     }
 }
@@ -69,7 +76,8 @@ pub fn control(event: &File, control: Control) -> io::Result<()> {
 pub fn pin_to(cpu: usize) -> io::Result<()> {
     let mask: libc::c_ulong = 1 << cpu;
     // SAFETY: The mask is as long as is said.
-    let result = unsafe { libc::sched_setaffinity(0, size_of_val(&mask), (&raw const mask).cast()) };
+    let result =
+        unsafe { libc::sched_setaffinity(0, size_of_val(&mask), (&raw const mask).cast()) };
     check(result as libc::c_long).map(drop)
 }
 

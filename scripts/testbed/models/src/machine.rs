@@ -70,7 +70,7 @@ impl Machine {
 
     pub fn irq_levels(&self) -> u32 {
         let levels = (self.devices.iter()).map(|d| d.registers.interrupting(&d.world));
-        levels.rfold(0, |bits, level| bits << 1 | u32::from(level))
+        levels.rfold(0, |bits, level| (bits << 1) | u32::from(level))
     }
 
     pub fn access(
@@ -81,8 +81,9 @@ impl Machine {
         written: Option<u64>,
     ) -> Result<u64> {
         match self.devices.get_mut(window) {
-            Some(device) => (device.access(offset, size, written.map(|value| value as u32)))
-                .map(u64::from),
+            Some(device) => {
+                (device.access(offset, size, written.map(|value| value as u32))).map(u64::from)
+            }
             None => self.access_port(offset, written),
         }
         .with_context(|| {
@@ -108,12 +109,14 @@ impl Machine {
                 std::process::exit((port::EXIT_STATUS_BASE + status.min(127)) as i32)
             }
             (port::GPIO, None) => {
-                return Ok(u64::from(supply.powered) | u64::from(supply.gate_open) << 1)
+                return Ok(u64::from(supply.powered) | (u64::from(supply.gate_open) << 1))
             }
             (port::RESET, None) => return Ok(supply.in_reset.into()),
             (port::GPIO | port::RESET, Some(bits)) => {
                 match offset {
-                    port::GPIO => (supply.powered, supply.gate_open) = (bits & 1 != 0, bits & 2 != 0),
+                    port::GPIO => {
+                        (supply.powered, supply.gate_open) = (bits & 1 != 0, bits & 2 != 0)
+                    }
                     _ => supply.in_reset = bits & 1 != 0,
                 }
                 self.devices.iter_mut().for_each(|d| d.supply(*supply));

@@ -67,7 +67,9 @@ extern "C" fn read(now: u64, window: u32, offset: u64, size: u32) -> Reply {
 }
 
 extern "C" fn write(now: u64, window: u32, offset: u64, size: u32, value: u64) -> Reply {
-    at(now, |m| m.access(window as usize, offset, size, Some(value)))
+    at(now, |m| {
+        m.access(window as usize, offset, size, Some(value))
+    })
 }
 
 extern "C" fn wake(now: u64) -> Reply {

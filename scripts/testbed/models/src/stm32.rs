@@ -40,7 +40,11 @@ pub struct Ddrperfm {
 
 impl Ddrperfm {
     pub fn mp1(world: &mut World) -> Self {
-        let switches = ["clears_while_running", "flags_need_icr", "flags_block_start"];
+        let switches = [
+            "clears_while_running",
+            "flags_need_icr",
+            "flags_block_start",
+        ];
         world.declare(&switches, &[]);
         Self::new(world, Layout::Mp1, signals::MP1)
     }
@@ -52,7 +56,12 @@ impl Ddrperfm {
 
     fn new(world: &mut World, layout: Layout, wiring: &str) -> Self {
         world.declare(
-            &["overflow_leaves_zero", "selects_while_running", "torn_reads", "stop_delay_ns"],
+            &[
+                "overflow_leaves_zero",
+                "selects_while_running",
+                "torn_reads",
+                "stop_delay_ns",
+            ],
             &["pauses", "paused_ns", "overflows"],
         );
         let clock = world.traffic.add("time");
@@ -70,10 +79,10 @@ impl Ddrperfm {
         let s = &self.state;
         match self.layout {
             _ if counter == TIME => Some(self.clock),
-            _ if s.enabled & 1 << counter == 0 => None,
+            _ if s.enabled & (1 << counter) == 0 => None,
             Layout::Mp1 => self.inputs[s.selection as usize * 4 + counter],
             Layout::Mp2 => {
-                let code = (s.selection >> (counter * 8) & 0x3f) as usize;
+                let code = ((s.selection >> (counter * 8)) & 0x3f) as usize;
                 let decodable = u64::from(s.dram_type) == world.switch("dram_type");
                 self.inputs[code].filter(|_| code >= signals::MP2_DFI_END || decodable)
             }
@@ -117,7 +126,9 @@ impl Ddrperfm {
             _ if s.busy => return,
             Layout::Mp1 if s.overflowed != 0 && world.is("flags_block_start") => return,
             Layout::Mp1 => (),
-            Layout::Mp2 if world.is("start_zeroes") => (s.values, s.overflowed) = Default::default(),
+            Layout::Mp2 if world.is("start_zeroes") => {
+                (s.values, s.overflowed) = Default::default()
+            }
             Layout::Mp2 => s.overflowed = 0,
         }
         s.busy = true;
@@ -140,7 +151,7 @@ impl Ddrperfm {
         if s.busy && !(mp1 && world.is("clears_while_running")) {
             return;
         }
-        for counter in (0..=TIME).filter(|counter| counters & 1 << counter != 0) {
+        for counter in (0..=TIME).filter(|counter| counters & (1 << counter) != 0) {
             s.values[counter] = 0;
         }
         if mp1 && !world.is("flags_need_icr") {

@@ -9,8 +9,11 @@ use crate::{
 use anyhow::{bail, ensure, Result};
 use std::{
     fs,
+    io::{self, stdin, IsTerminal, Write},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{ChildStdin, Command, Stdio},
+    thread,
+    time::Duration,
 };
 use xshell::{cmd, Shell};
 
@@ -83,14 +86,22 @@ impl<'a> Guest<'a> {
         let sh = Shell::new()?;
         sh.change_dir(&scratch);
         let mut qemu = self.qemu(&sh)?;
+        let scripted = self.command.is_none() && !stdin().is_terminal();
         if self.command.is_some() {
             qemu.stdin(Stdio::null());
+        } else if scripted {
+            qemu.stdin(Stdio::piped());
         }
         if capture {
             qemu.stdout(Stdio::piped()).stderr(Stdio::piped());
         }
-        let ended = qemu.spawn()?.wait_with_output()?;
-        let log = fs::read(scratch.path().join("console"))?;
+        let (mut qemu, console) = (qemu.spawn()?, scratch.path().join("console"));
+        if let Some(keyboard) = qemu.stdin.take() {
+            let console = console.clone();
+            thread::spawn(move || type_at_prompt(&console, keyboard));
+        }
+        let ended = qemu.wait_with_output()?;
+        let log = fs::read(console)?;
         Ok(Outcome {
             output: String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned(),
             status: verdict(ended.status.code(), &String::from_utf8_lossy(&log)),
@@ -103,10 +114,19 @@ impl<'a> Guest<'a> {
         let kernel = self.kernel()?.join("Image");
         let program = product("qemu", &[])?;
         let mut machine: Vec<&str> = board.qemu.split_whitespace().collect();
-        machine.extend(["-m", "512M", "-nodefaults", "-display", "none", "-no-reboot"]);
+        machine.extend([
+            "-m",
+            "512M",
+            "-nodefaults",
+            "-display",
+            "none",
+            "-no-reboot",
+        ]);
         let machine = &machine;
 
-        cmd!(sh, "{program} {machine...} -machine dumpdtb=base.dtb").ignore_stderr().read()?;
+        cmd!(sh, "{program} {machine...} -machine dumpdtb=base.dtb")
+            .ignore_stderr()
+            .read()?;
         let base = cmd!(sh, "dtc -q -O dts base.dtb").read()?;
         let includes = board::FOLDER;
         cmd!(sh, "dtc -q -i {includes} -o board.dtb -I dts")
@@ -122,7 +142,7 @@ impl<'a> Guest<'a> {
             None => "stdio,id=console,signal=off,logfile=console",
         };
         let append = format!(
-            "console={} loglevel=5 panic=-1 kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {}",
+            "console={} loglevel=5 panic=-1 oops=panic kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {}",
             board.console,
             board.name,
             board.port,
@@ -147,7 +167,11 @@ impl<'a> Guest<'a> {
         let arch = self.board.arch.as_str();
         let tree = sh.create_dir("tree")?;
         if let Some(share) = self.share {
-            let size = cmd!(sh, "du --summarize --dereference --apparent-size -m {share}").read()?;
+            let size = cmd!(
+                sh,
+                "du --summarize --dereference --apparent-size -m {share}"
+            )
+            .read()?;
             let mib: u64 = size.split('\t').next().unwrap_or_default().parse()?;
             ensure!(
                 mib <= SHARE_LIMIT_MIB,
@@ -156,7 +180,11 @@ impl<'a> Guest<'a> {
             cmd!(sh, "cp -rLT {share} tree/share").read()?;
         }
         let (modules, programs) = (self.kernel()?.join("root/."), product("programs", &[arch])?);
-        cmd!(sh, "cp -r {modules} {programs}/. /src/scripts/testbed/guest/init tree").read()?;
+        cmd!(
+            sh,
+            "cp -r {modules} {programs}/. /src/scripts/testbed/guest/init tree"
+        )
+        .read()?;
         if self.with_tests {
             let tests = product("programs", &[arch, "tests"])?;
             sh.copy_file(tests, "tree/usr/bin/system-tests")?;
@@ -173,6 +201,15 @@ impl<'a> Guest<'a> {
         cmd!(sh, "sh -c {append} {archive}").read()?;
         Ok(archive)
     }
+}
+
+/// Input that reaches a serial port before its driver does is lost, or jams the port.
+fn type_at_prompt(console: &Path, mut keyboard: ChildStdin) -> io::Result<()> {
+    while !fs::read_to_string(console).is_ok_and(|text| text.contains(" # ")) {
+        thread::sleep(Duration::from_millis(50));
+    }
+    io::copy(&mut stdin(), &mut keyboard)?;
+    keyboard.write_all(b"\nexit\n")
 }
 
 fn verdict(qemu_status: Option<i32>, log: &str) -> Result<u8> {

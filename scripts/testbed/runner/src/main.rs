@@ -29,7 +29,11 @@ fn run(interactive: bool) -> Result<u8> {
         share: share.as_deref().map(Path::new),
         command: (!interactive).then_some(&command),
         // A counted clock would race ahead while the user thinks.
-        timing: if interactive { Timing::Real } else { Timing::Counted },
+        timing: if interactive {
+            Timing::Real
+        } else {
+            Timing::Counted
+        },
         ..Guest::new(&board)
     };
     guest.boot(false)?.status

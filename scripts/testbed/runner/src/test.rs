@@ -1,1 +1,83 @@
-pub fn run(_: &str) -> anyhow::Result<u8> { Ok(1) }
+// SPDX-License-Identifier: GPL-2.0
+
+//! `make test`
+
+mod commands;
+mod guests;
+
+use anyhow::{ensure, Result};
+use rayon::prelude::*;
+use std::time::Instant;
+use xshell::{cmd, Shell};
+
+const LINTS: [&str; 6] = [
+    "rustfmt",
+    "shellcheck",
+    "clippy-testbed",
+    "clippy-arm",
+    "clippy-arm64",
+    "models",
+];
+
+/// A test's name, and why it failed.
+type Verdict = (String, Result<()>);
+
+/// Work that yields verdicts, and can run beside other work.
+type Job<'a> = Box<dyn FnOnce() -> Vec<Verdict> + Send + 'a>;
+
+/// Picks the tests that have all the words of `FILTER=` in their name, in any letter case.
+pub struct Filter(String);
+
+impl Filter {
+    fn picks(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        self.0.split_whitespace().all(|word| name.contains(word))
+    }
+
+    fn job<'a>(
+        &self,
+        name: String,
+        test: impl FnOnce() -> Result<()> + Send + 'a,
+    ) -> Option<Job<'a>> {
+        self.picks(&name)
+            .then(|| Box::new(move || vec![(name, test())]) as Job)
+    }
+}
+
+fn lint(check: &str) -> Result<()> {
+    let sh = Shell::new()?;
+    let ended = cmd!(sh, "/src/scripts/testbed/lint {check}")
+        .ignore_status()
+        .output()?;
+    let output = String::from_utf8([ended.stdout, ended.stderr].concat())?;
+    ensure!(ended.status.success(), output);
+    Ok(())
+}
+
+pub fn run(filter: &str) -> Result<u8> {
+    let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
+    let mut jobs = guests::jobs(&filter)?;
+    jobs.extend(commands::jobs(&filter));
+    jobs.extend(
+        LINTS
+            .iter()
+            .filter_map(|check| filter.job(format!("lint {check}"), || lint(check))),
+    );
+    ensure!(!jobs.is_empty(), "no test has \"{}\" in its name", filter.0);
+
+    let verdicts = jobs.into_iter().par_bridge().flat_map_iter(|job| job());
+    let verdicts: Vec<Verdict> = verdicts
+        .inspect(|verdict| match verdict {
+            (name, Ok(())) => println!("ok     {name}"),
+            (name, Err(error)) => println!("FAILED {name}\n{error:#}\n"),
+        })
+        .collect();
+
+    let failures = verdicts.iter().filter(|(_, result)| result.is_err());
+    let failed = failures
+        .inspect(|(name, _)| println!("failed: {name}"))
+        .count();
+    println!("\nfinished in {} s", start.elapsed().as_secs());
+    println!("{} passed, {failed} failed", verdicts.len() - failed);
+    Ok(u8::from(failed != 0))
+}

@@ -1,1 +1,11 @@
-fn main(){}
+// SPDX-License-Identifier: GPL-2.0
+
+//! The system tests. They run in a guest, one at a time; `suites.toml` says which run where.
+
+#![forbid(unsafe_code)]
+
+mod rig;
+mod sample;
+mod stm32;
+mod tools;
+mod uncore;

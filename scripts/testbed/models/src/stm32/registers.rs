@@ -33,12 +33,14 @@ impl Registers for Ddrperfm {
         let (events_over, time_over) = (s.overflowed & 0xff, s.overflowed >> TIME);
         Ok(match (self.layout, offset) {
             (_, 0x00 | 0x0c) | (Layout::Mp1, 0x18) => 0,
-            (Layout::Mp1, 0x04) => (s.selection as u32) << 16 | s.enabled,
-            (Layout::Mp1, 0x08) => time_over << 31 | u32::from(s.busy) << 16 | events_over,
+            (Layout::Mp1, 0x04) => ((s.selection as u32) << 16) | s.enabled,
+            (Layout::Mp1, 0x08) => (time_over << 31) | (u32::from(s.busy) << 16) | events_over,
             (Layout::Mp1, 0x10) => s.interrupt_enable,
             (Layout::Mp1, 0x14) => (s.overflowed != 0).into(),
             (Layout::Mp1, 0x20) | (Layout::Mp2, 0x60) => self.value(world, TIME),
-            (Layout::Mp1, 0x30 | 0x38 | 0x40 | 0x48) => self.value(world, (offset as usize - 0x30) / 8),
+            (Layout::Mp1, 0x30 | 0x38 | 0x40 | 0x48) => {
+                self.value(world, (offset as usize - 0x30) / 8)
+            }
             (Layout::Mp1, 0x3f0) => 4,
             (Layout::Mp1, 0x3f4) => 0x10,
             (Layout::Mp1, 0x3f8) => 0x0014_0061,
@@ -48,7 +50,7 @@ impl Registers for Ddrperfm {
             (Layout::Mp2, 0x24) => s.enabled,
             (Layout::Mp2, 0x28) => s.dram_type,
             (Layout::Mp2, 0x40..0x60) => self.value(world, (offset as usize - 0x40) / 4),
-            (Layout::Mp2, 0x80) => u32::from(s.busy) << 31 | time_over << 16 | events_over,
+            (Layout::Mp2, 0x80) => (u32::from(s.busy) << 31) | (time_over << 16) | events_over,
             _ => bail!("no readable register is known there"),
         })
     }
@@ -64,14 +66,18 @@ impl Registers for Ddrperfm {
                 _ => bail!("{value:#x} is neither START nor STOP"),
             },
             (Layout::Mp1, 0x04) | (Layout::Mp2, 0x10 | 0x14) if !settable => (),
-            (Layout::Mp1, 0x04) => (s.selection, s.enabled) = ((value >> 16 & 3).into(), value & 0xf),
-            (Layout::Mp1, 0x0c) => self.clear(world, value >> 31 << TIME | value & 0xf),
+            (Layout::Mp1, 0x04) => {
+                (s.selection, s.enabled) = (((value >> 16) & 3).into(), value & 0xf)
+            }
+            (Layout::Mp1, 0x0c) => self.clear(world, (value >> 31 << TIME) | value & 0xf),
             (Layout::Mp1, 0x10) => s.interrupt_enable = value & 1,
             (Layout::Mp1, 0x18) if value & 1 != 0 && world.is("flags_need_icr") => s.overflowed = 0,
             (Layout::Mp1, 0x18) => (),
             (Layout::Mp2, 0x0c) => self.clear(world, value & 0x1ff),
-            (Layout::Mp2, 0x10) => s.selection = s.selection >> 32 << 32 | u64::from(value),
-            (Layout::Mp2, 0x14) => s.selection = u64::from(value) << 32 | s.selection & 0xffff_ffff,
+            (Layout::Mp2, 0x10) => s.selection = (s.selection >> 32 << 32) | u64::from(value),
+            (Layout::Mp2, 0x14) => {
+                s.selection = (u64::from(value) << 32) | s.selection & 0xffff_ffff
+            }
             (Layout::Mp2, 0x24) if s.busy => bail!("the enables must not change while running"),
             (Layout::Mp2, 0x24) => s.enabled = value & 0xff,
             (Layout::Mp2, 0x28) => s.dram_type = value & 3,

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The STM32MP driver. `all` holds for every board, `mp1` and `mp2` for a family.
+
+mod all;
+mod mp1;
+mod mp2;
+mod nodes;
+
+use crate::{
+    tools::board,
+    uncore::{probe, Subject},
+};
+use guest::perf::Pmu;
+
+const PMU: Pmu = Pmu("ddrperfm");
+
+const MP1: Subject = Subject {
+    pmu: PMU,
+    module: "stm32_ddr_rust",
+    reads: probe("read_cnt", "perf_op_is_rd"),
+    writes: probe("write_cnt", "perf_op_is_wr"),
+    activates: probe("activate_cnt", "perf_op_is_activate"),
+    clock: probe("time_cnt", "time"),
+    misfits: &["time_cnt", "write_cnt", "cactive_ddrc"],
+    unknowns: &[
+        ("overflow_leaves_zero", 1),
+        ("selects_while_running", 1),
+        ("torn_reads", 1),
+        ("stop_delay_ns", 300),
+        ("retains_in_suspend", 1),
+        ("clears_while_running", 1),
+        ("flags_need_icr", 1),
+        ("flags_block_start", 1),
+    ],
+};
+
+const MP2: Subject = Subject {
+    activates: probe("activate_cnt", "perf_op_is_act"),
+    misfits: &[
+        "time_cnt",
+        "write_cnt",
+        "read_bytes",
+        "write_bytes",
+        "perf_rank",
+        "dfi_is_mpc",
+        "dfi_is_act",
+    ],
+    unknowns: &[
+        ("overflow_leaves_zero", 1),
+        ("selects_while_running", 1),
+        ("torn_reads", 1),
+        ("stop_delay_ns", 300),
+        ("retains_in_suspend", 1),
+        ("start_zeroes", 1),
+        ("dirty_reset", 1),
+    ],
+    ..MP1
+};
+
+pub fn subject() -> &'static Subject {
+    match board().as_str() {
+        "stm32mp25" => &MP2,
+        _ => &MP1,
+    }
+}

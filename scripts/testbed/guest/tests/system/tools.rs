@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The guest's own tools and knobs.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Seek, SeekFrom},
+    os::unix::fs::OpenOptionsExt,
+    process::Command,
+    time::Duration,
+};
+
+pub fn board() -> String {
+    std::env::var("BOARD").unwrap()
+}
+
+/// Whether the script succeeded, and all that it printed.
+pub fn try_sh(script: &str) -> (bool, String) {
+    let script = format!("exec 2>&1; {script}");
+    let ended = Command::new("sh").args(["-ec", &script]).output().unwrap();
+    let output = String::from_utf8_lossy(&ended.stdout).into_owned();
+    (ended.status.success(), output)
+}
+
+#[track_caller]
+pub fn sh(script: &str) -> String {
+    let (succeeded, output) = try_sh(script);
+    assert!(succeeded, "{script}\n{output}");
+    output
+}
+
+pub fn sleep(seconds: f64) {
+    std::thread::sleep(Duration::from_secs_f64(seconds));
+}
+
+#[track_caller]
+pub fn assert_near(what: &str, actual: f64, expected: f64, tolerance: f64) {
+    let near = expected > 0.0 && (actual / expected - 1.0).abs() <= tolerance;
+    assert!(
+        near,
+        "{what}: {actual} is not within {tolerance} of {expected}"
+    );
+}
+
+#[track_caller]
+pub fn assert_errno<T>(what: &str, result: io::Result<T>, errno: i32) {
+    let actual = result.err().and_then(|error| error.raw_os_error());
+    assert_eq!(actual, Some(errno), "{what}");
+}
+
+/// Prints a figure that the documentation quotes.
+pub fn report(what: &str, figure: impl std::fmt::Display) {
+    guest::model::output(format!("\nfigure: {what}: {figure}\n").as_bytes());
+}
+
+/// A line of `perf stat`.
+#[derive(Debug)]
+pub struct Stat {
+    /// The columns before the value: the time with `-I`, the socket with `--per-socket`.
+    pub keys: Vec<String>,
+    pub value: f64,
+    pub unit: String,
+    pub seconds_running: f64,
+    pub percent_running: f64,
+}
+
+impl Stat {
+    pub fn per_second(&self) -> f64 {
+        assert_eq!(self.percent_running, 100.0);
+        self.value / self.seconds_running
+    }
+}
+
+/// Runs `perf stat`, whose events must be written with a slash.
+#[track_caller]
+pub fn perf_stat(arguments: &str) -> Vec<Stat> {
+    let output = sh(&format!(
+        "perf stat -x ';' -o /tmp/stat {arguments} >/dev/null; cat /tmp/stat"
+    ));
+    let stats = output.lines().filter_map(|line| {
+        let columns: Vec<&str> = line.split(';').map(str::trim).collect();
+        let name = columns.iter().position(|column| column.contains('/'))?;
+        let value = name.checked_sub(2)?;
+        let number = |at: usize| columns[at].parse::<f64>().expect(&output);
+        Some(Stat {
+            keys: columns[..value].iter().map(|&key| key.to_owned()).collect(),
+            value: number(value),
+            unit: columns[value + 1].to_owned(),
+            seconds_running: number(name + 1) / 1e9,
+            percent_running: number(name + 2),
+        })
+    });
+    let stats: Vec<Stat> = stats.collect();
+    assert!(!stats.is_empty(), "{output}");
+    stats
+}
+
+pub fn set_online(cpu: usize, online: bool) {
+    let path = format!("/sys/devices/system/cpu/cpu{cpu}/online");
+    fs::write(path, u8::from(online).to_string()).unwrap();
+}
+
+/// Suspends to idle until the real-time clock wakes the guest, at most `seconds` later.
+pub fn suspend(seconds: u32) {
+    fs::write("/sys/class/rtc/rtc0/wakealarm", format!("+{seconds}")).unwrap();
+    fs::write("/sys/power/state", "freeze").unwrap();
+}
+
+/// The kernel's log from now on.
+pub struct Log(File);
+
+impl Log {
+    pub fn follow() -> Self {
+        let mut options = File::options();
+        options.read(true).custom_flags(libc::O_NONBLOCK);
+        let mut file = options.open("/dev/kmsg").unwrap();
+        file.seek(SeekFrom::End(0)).unwrap();
+        Self(file)
+    }
+
+    /// The new messages that are notices or worse.
+    pub fn complaints(&mut self) -> Vec<String> {
+        const NOTICE: u32 = 5;
+        let mut record = [0; 2048];
+        let mut messages = Vec::new();
+        while let Ok(length) = self.0.read(&mut record) {
+            let text = String::from_utf8_lossy(&record[..length]);
+            let (header, message) = text.lines().next().unwrap().split_once(';').unwrap();
+            let level = header.split(',').next().unwrap().parse::<u32>().unwrap() % 8;
+            let routine = [
+                "taints kernel",
+                "random: crng",
+                "psci: CPU",
+                "CPU0: ",
+                "CPU1: ",
+            ];
+            if level <= NOTICE && !routine.iter().any(|words| message.contains(words)) {
+                messages.push(message.to_owned());
+            }
+        }
+        messages
+    }
+}
