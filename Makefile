@@ -16,7 +16,7 @@ choose = $(or $(and $(filter 1,$(words $(lower))),$(filter $(2),$(lower))), \
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR) MO=$(CURDIR)/build/modules
 
-.PHONY: modules modules_install rust-analyzer clean run shell test help
+.PHONY: modules modules_install rust-analyzer clean run shell test bench help
 
 modules modules_install rust-analyzer:
 	+$(kbuild) $@
@@ -24,8 +24,12 @@ modules modules_install rust-analyzer:
 clean:
 	rm -rf build
 
-run shell test:
-	@BOARD=$(call choose,BOARD,$(boards)) DRIVER=$(call choose,DRIVER,rust c none) \
+# Without BOARD=, the benchmark takes every board.
+bench: board = $(if $(filter file,$(origin BOARD)),$(boards),$(call choose,BOARD,$(boards)))
+run shell test: board = $(call choose,BOARD,$(boards))
+
+run shell test bench:
+	@BOARD='$(board)' DRIVER=$(call choose,DRIVER,rust c none) \
 		scripts/testbed/enter sh -c 'runner=$$(scripts/testbed/setup/programs runner) && exec $$runner $@'
 
 define help
@@ -33,6 +37,7 @@ Under QEMU, setting up whatever is missing:
   make run              Boot a board, load its driver and run perf stat
   make shell            The same, with an interactive shell
   make test             Lints, KUnit suites and system tests
+  make bench            Costs beside the C drivers, also in build/bench.csv
 
   BOARD=name            $(boards)
   CMD='command'         What `make run` runs in the guest

@@ -7,6 +7,11 @@ use crate::{
     format::Config,
     list, //
 };
+#[cfg(CONFIG_ARM64)]
+use core::sync::atomic::{
+    AtomicU64,
+    Ordering::Relaxed, //
+};
 use core::{
     iter,
     marker::PhantomData,
@@ -75,7 +80,15 @@ impl<D> Event<D> {
     #[inline]
     pub fn add_count(&self, delta: u64) {
         // SAFETY: By the type invariants, the event is valid.
-        unsafe { bindings::rust_perf_local64_add(delta, &raw mut (*self.0.get()).count) }
+        let count = unsafe { &raw mut (*self.0.get()).count };
+        #[cfg(CONFIG_ARM64)]
+        // SAFETY: Here a `local64_t` is an aligned 64-bit word that is only accessed atomically.
+        unsafe { AtomicU64::from_ptr(count.cast()) }.fetch_add(delta, Relaxed);
+        #[cfg(not(CONFIG_ARM64))]
+        // SAFETY: `count` is valid.
+        unsafe {
+            bindings::rust_perf_local64_add(delta, count)
+        };
     }
 }
 
@@ -120,30 +133,31 @@ impl<D> NewEvent<D> {
         unsafe { (*self.0).cpu = cpu.into() };
     }
 
+    /// Whether the event joins a group, rather than leading a new one.
+    #[inline]
+    pub fn joins_group(&self) -> bool {
+        // SAFETY: The event is valid and not yet shared.
+        unsafe { (*self.0).group_leader != self.0 }
+    }
+
     /// The members of the group that this event joins, as far as they are this PMU's.
     ///
     /// Disabled members are among them, since users can enable those at any time.
-    #[inline]
     pub fn peers(&self) -> impl Iterator<Item = &Event<D>> {
         // SAFETY: The event is valid and not yet shared.
         let (leader, pmu) = unsafe { ((*self.0).group_leader, (*self.0).pmu) };
-        // An event that leads itself has no context yet, and so no lock for a sibling list.
-        let members = (leader != self.0).then(|| {
-            // SAFETY: The perf core holds a reference to the leader and the mutex of its context
-            // around `event_init`, which keeps the sibling list as it is.
-            let siblings = unsafe {
-                list::events(
-                    &raw const (*leader).sibling_list,
-                    offset_of!(bindings::perf_event, sibling_list),
-                )
-            };
-            // If the "leader" is itself a sibling, its list head is a link in another event's list.
-            // The perf core refuses that, but only later.
-            // SAFETY: As above.
-            let leads = unsafe { (*leader).group_leader } == leader;
-            iter::once(leader).chain(leads.then_some(siblings).into_iter().flatten())
-        });
-        members.into_iter().flatten().filter_map(move |member| {
+        // SAFETY: If the event joins a group, the perf core holds a reference to the leader and the
+        // mutex of its context around `event_init`, which keeps the sibling list as it is.
+        let mut siblings = unsafe {
+            // A "leader" that is itself a sibling has no list. The perf core refuses it only later.
+            (self.joins_group() && (*leader).group_leader == leader).then(|| {
+                let link = offset_of!(bindings::perf_event, sibling_list);
+                list::events(&raw const (*leader).sibling_list, link)
+            })
+        };
+        let mut first = siblings.is_some().then_some(leader);
+        let members = iter::from_fn(move || first.take().or_else(|| siblings.as_mut()?.next()));
+        members.filter_map(move |member| {
             // SAFETY: Members stay valid under that mutex. Those of our PMU were accepted by it,
             // and it cannot revoke them while an `event_init` is in flight.
             unsafe { ((*member).pmu == pmu).then(|| Event::from_raw(member)) }

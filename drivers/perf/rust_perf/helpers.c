@@ -6,6 +6,7 @@
 
 #include <linux/cpuhotplug.h>
 #include <linux/cpumask.h>
+#include <linux/interrupt.h>
 #include <linux/perf_event.h>
 #include <linux/reset.h>
 #include <linux/sysfs.h>
@@ -38,6 +39,11 @@ SHIM(int rust_perf_cpuhp_setup_state_multi(const char *name,
 					   int (*offline)(unsigned int, struct hlist_node *)))
 {
 	return cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, name, online, offline);
+}
+
+SHIM(int rust_perf_irq_set_cpu(unsigned int irq, unsigned int cpu))
+{
+	return irq_set_affinity(irq, cpumask_of(cpu));
 }
 
 SHIM(struct reset_control *rust_perf_reset_control_get_optional_exclusive(struct device *dev))

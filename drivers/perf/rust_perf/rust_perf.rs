@@ -15,10 +15,10 @@ pub mod clock;
 pub mod context;
 pub mod event;
 pub mod format;
-pub mod fwnode;
 mod list;
 pub mod pmu;
 pub mod reset;
+pub mod sdram;
 pub mod sysfs;
 
 #[cfg(all(CONFIG_COMMON_CLK, CONFIG_HAS_IOMEM))]

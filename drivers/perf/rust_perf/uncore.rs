@@ -7,12 +7,13 @@
 //!
 //! - It hands out counters, shares one among equal events, and refuses groups that cannot fit.
 //! - It widens the counters to 64 bits, and collects them from a timer before they overflow.
-//! - It keeps all events on one CPU, and moves them when that CPU goes offline.
+//! - It keeps all events and the interrupt on one CPU, and moves them when that CPU goes offline.
 //! - It runs the clocks and the timer only while events are open, and restores the block after
 //!   suspend.
 //! - It serialises the driver's methods, and turns away a read that interrupts one.
 
 mod allocator;
+mod claim;
 mod clocks;
 mod counter_set;
 mod counters;
@@ -20,6 +21,8 @@ mod driver;
 mod engine;
 mod hotplug;
 mod lock;
+mod owner;
+mod registers;
 mod timer;
 mod users;
 
@@ -28,17 +31,20 @@ pub use self::{
     counter_set::CounterSet,
     counters::Counters,
     driver::{
-        map_registers,
         Adapter,
         Driver,
         Setup, //
-    }, //
+    },
+    registers::Registers, //
 };
 use crate::format::{
     Config,
     Field, //
 };
-use kernel::prelude::*;
+use kernel::{
+    prelude::*,
+    time::Delta, //
+};
 
 /// All that one counter can be set to count. Events with equal signals share a counter.
 pub trait Signal: Copy + Default + PartialEq + Send {
@@ -58,6 +64,9 @@ pub trait Request: Copy + Send + Sync {
     /// See [`Signal`].
     type Signal: Signal;
 
+    /// Whether no request has more than one signal, which makes counting cheaper.
+    const IS_SINGLE: bool = false;
+
     /// The signals, each once.
     fn signals(self) -> impl Iterator<Item = Self::Signal>;
 }
@@ -65,11 +74,12 @@ pub trait Request: Copy + Send + Sync {
 /// The step from one set of running counters to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Change {
-    /// Running until now. Those that are not kept may be stopped without reading them.
+    /// Running until now. Those that are not kept need not be read.
     pub before: CounterSet,
     /// Running before and after, on the same signal. They must not lose counts.
     pub kept: CounterSet,
-    /// Running from now on. Those that are not kept have a new signal, and must start from zero.
+    /// Running from now on. Those that are not kept have a new signal, and need a
+    /// [`Counters::restart`].
     pub after: CounterSet,
 }
 
@@ -93,14 +103,23 @@ pub trait Block: Send + Sync {
     /// Parses a request. An event that the block cannot count is `EINVAL`.
     fn decode(&self, config: &Config) -> Result<Self::Request>;
 
+    /// The longest time between calls of [`Self::collect`] that `request` allows. Leave room for a
+    /// late timer.
+    fn period(&self, request: Self::Request) -> Delta;
+
     /// Records the values of at least `wanted`, which are running. This can be in an NMI.
-    fn read(&self, counters: &mut Counters<Self::Signal>, wanted: CounterSet);
+    fn read(&self, counters: &mut Counters<Self::Signal>, wanted: impl Iterator<Item = usize>);
 
     /// Records all running counters, and makes sure that none stops or wraps unseen within the
-    /// next [`Setup::period`].
+    /// next [`Self::period`]. This also has to acknowledge the interrupt.
     fn collect(&self, counters: &mut Counters<Self::Signal>);
 
+    /// Whether the block is raising [`Setup::irq`].
+    fn is_interrupting(&self) -> bool {
+        false
+    }
+
     /// Carries out `change`. If no counter ran before, the registers may have lost power. If none
-    /// runs after, the block must be at rest, since its clocks may go off next.
+    /// runs after, the block must be at rest and not interrupting, since its clocks may go off next.
     fn program(&self, counters: &mut Counters<Self::Signal>, change: Change);
 }

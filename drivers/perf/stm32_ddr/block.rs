@@ -24,13 +24,9 @@ use kernel::{
         Device, //
     },
     io::{
-        mem::IoMem,
         poll::read_poll_timeout_atomic,
         register::Array,
-        Io,
-        IoBase,
-        Region,
-        RelaxedMmio, //
+        Io, //
     },
     num::Bounded,
     platform,
@@ -50,9 +46,13 @@ use rust_perf::{
         Block,
         Change,
         CounterSet,
-        Counters, //
+        Counters,
+        Registers, //
     }, //
 };
+
+/// A counter can overflow in 7.16 s, so the timer may be over 4 s late.
+const COLLECT_PERIOD: Delta = Delta::from_secs(3);
 
 /// How often to look at BUSY before giving up on a block that does not start or stop.
 const BUSY_POLLS: usize = 1000;
@@ -68,7 +68,7 @@ struct Status {
 
 pub(crate) struct Ddrperfm<'bound> {
     dev: &'bound Device<Bound>,
-    mem: IoMem<'bound, { regs::SIZE }>,
+    io: Registers<'bound, { regs::SIZE }>,
     catalog: Catalog,
     /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
     slow_to_stop: AtomicFlag,
@@ -79,7 +79,7 @@ impl<'bound> Ddrperfm<'bound> {
     pub(crate) fn new(pdev: &'bound platform::Device<Bound>, catalog: Catalog) -> Result<Self> {
         Ok(Self {
             dev: pdev.as_ref(),
-            mem: rust_perf::uncore::map_registers(pdev)?,
+            io: Registers::map(pdev)?,
             catalog,
             slow_to_stop: AtomicFlag::new(false),
             loss_reported: AtomicFlag::new(false),
@@ -106,26 +106,22 @@ impl<'bound> Ddrperfm<'bound> {
         Ok(())
     }
 
-    fn io(&self) -> RelaxedMmio<'_, Region<{ regs::SIZE }>> {
-        self.mem.as_view().relaxed()
-    }
-
     fn start(&self) {
-        self.io().write_reg(CTL::zeroed().with_start(true));
+        self.io.write_reg(CTL::zeroed().with_start(true));
     }
 
     fn stop(&self) {
-        self.io().write_reg(CTL::zeroed().with_stop(true));
+        self.io.write_reg(CTL::zeroed().with_stop(true));
     }
 
     fn status(&self) -> Status {
         let (busy, overflowed) = match self.catalog.family {
             Family::Mp1 => {
-                let status = self.io().read(mp1::STATUS);
+                let status = self.io.read(mp1::STATUS);
                 (status.busy(), status.tovf() || status.covf() != 0)
             }
             Family::Mp2 => {
-                let status = self.io().read(mp2::STATUS);
+                let status = self.io.read(mp2::STATUS);
                 (status.busy(), status.time_limit() || status.overflow() != 0)
             }
         };
@@ -147,8 +143,8 @@ impl<'bound> Ddrperfm<'bound> {
         self.await_busy(false).unwrap_or(status)
     }
 
-    fn record(&self, counters: &mut Counters<Signal>, wanted: CounterSet) {
-        let io = self.io();
+    fn record(&self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
+        let io = &self.io;
         for counter in wanted {
             let value: u32 = match (self.catalog.family, counter) {
                 (Family::Mp1, 0..4) => io.read(mp1::CNT::at(counter)).into(),
@@ -162,7 +158,7 @@ impl<'bound> Ddrperfm<'bound> {
 
     /// Clears all counters: TCNT runs even if nobody wants it, and would freeze the others.
     fn clear(&self, overflowed: bool) {
-        let io = self.io();
+        let io = &self.io;
         match self.catalog.family {
             Family::Mp1 => {
                 io.write_reg(mp1::CCR::zeroed().with_tclr(true).with_const_cclr::<0xf>());
@@ -210,7 +206,11 @@ impl Block for Ddrperfm<'_> {
         self.catalog.find(code).ok_or(EINVAL)
     }
 
-    fn read(&self, counters: &mut Counters<Signal>, wanted: CounterSet) {
+    fn period(&self, _request: Request) -> Delta {
+        COLLECT_PERIOD
+    }
+
+    fn read(&self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
         // Sources disagree on whether START zeroes MP2's counters. After a clear it is all one.
         if self.catalog.family == Family::Mp2 {
             return self.collect(counters);
@@ -249,7 +249,7 @@ impl Block for Ddrperfm<'_> {
                 Signal::Time => (),
             }
         }
-        let (io, enabled) = (self.io(), change.after.bits());
+        let (io, enabled) = (&self.io, change.after.bits());
         let dram_type = self.catalog.memory.dram.and_then(|dram| dram.mp2_code);
 
         self.restart(counters, change.kept, || match self.catalog.family {

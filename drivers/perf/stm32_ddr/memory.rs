@@ -10,7 +10,7 @@ use kernel::{
     },
     prelude::*, //
 };
-use rust_perf::fwnode::find_reference;
+use rust_perf::sdram::Channel;
 
 /// A type of DRAM.
 pub(crate) struct Dram {
@@ -59,19 +59,16 @@ impl Memory {
                 Family::Mp2 => dram.mp2_code.is_some(),
             });
 
-        let Some(channel) = find_reference(node, c"memory-channel") else {
+        let Some(channel) = Channel::of(node) else {
             let code: Option<u32> = node.property_read(c"st,dram-type").optional();
             return Self {
                 dram: code.and_then(|code| drams.find(|dram| dram.mp2_code == Some(code))),
                 bus_bits: None,
             };
         };
-        let is =
-            |dram: &&Dram| (channel.property_match_string(c"compatible", dram.channel)).is_ok();
-        let bus_bits: Option<u32> = channel.property_read(c"io-width").optional();
         Self {
-            dram: drams.find(is),
-            bus_bits: bus_bits.filter(|bits| matches!(bits, 8 | 16 | 32)),
+            dram: drams.find(|dram| channel.is(dram.channel)),
+            bus_bits: channel.bits(&[8, 16, 32]),
         }
     }
 

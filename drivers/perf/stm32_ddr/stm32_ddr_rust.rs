@@ -39,9 +39,6 @@ use rust_perf::{
     }, //
 };
 
-/// A counter can overflow in 7.16 s, so the timer may be over 4 s late.
-const COLLECT_PERIOD: Delta = Delta::from_secs(3);
-
 const RESET_PULSE: Delta = Delta::from_micros(2);
 
 /// The two register layouts.
@@ -75,7 +72,7 @@ impl uncore::Driver for Stm32Ddr {
     fn probe<'bound>(
         pdev: &'bound platform::Device<Bound>,
         &family: &'bound Family,
-    ) -> Result<Setup<Ddrperfm<'bound>>> {
+    ) -> Result<Setup<'bound, Ddrperfm<'bound>>> {
         let dev = pdev.as_ref();
         let node = dev.fwnode().ok_or(ENODEV)?;
 
@@ -103,7 +100,7 @@ impl uncore::Driver for Stm32Ddr {
             files,
             block,
             clocks,
-            period: COLLECT_PERIOD,
+            irq: None,
         })
     }
 }

@@ -7,6 +7,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "exec/icount.h"
 #include "hw/core/irq.h"
 #include "hw/core/qdev-properties.h"
 #include "hw/core/qdev.h"
@@ -28,6 +29,11 @@ typedef struct {
 } Placement;
 
 typedef struct {
+    int64_t ns;
+    int64_t instructions;   /* of all CPUs; 0 without -icount */
+} Instant;
+
+typedef struct {
     uint64_t value;
     int64_t wake_at;    /* negative if no call of wake() is wanted */
     uint32_t irq_levels;
@@ -35,9 +41,9 @@ typedef struct {
 
 typedef struct {
     Placement (*placement)(uint32_t window);
-    Reply (*read)(int64_t now, uint32_t window, uint64_t offset, uint32_t size);
-    Reply (*write)(int64_t now, uint32_t window, uint64_t offset, uint32_t size, uint64_t value);
-    Reply (*wake)(int64_t now);
+    Reply (*read)(Instant now, uint32_t window, uint64_t offset, uint32_t size);
+    Reply (*write)(Instant now, uint32_t window, uint64_t offset, uint32_t size, uint64_t value);
+    Reply (*wake)(Instant now);
 } Library;
 
 typedef struct {
@@ -57,9 +63,12 @@ struct Model {
     Window windows[MAX_WINDOWS];
 };
 
-static int64_t now(void)
+static Instant now(void)
 {
-    return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    return (Instant) {
+        qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL),
+        icount_enabled() ? icount_get_raw() : 0,
+    };
 }
 
 static uint64_t apply(Model *m, Reply reply)

@@ -4,6 +4,7 @@
 //! whether a group would fit.
 
 use super::{
+    claim::Claim,
     Change,
     CounterSet,
     Request,
@@ -11,61 +12,74 @@ use super::{
 };
 use kernel::prelude::*;
 
+/// # Invariants
+///
+/// No two counters in `used | live` have equal or conflicting signals.
 #[derive(Default)]
 pub(super) struct Allocator<S> {
     pub(super) signals: [S; CounterSet::CAPACITY],
     users: [u32; CounterSet::CAPACITY],
     /// Counters that have users.
-    used: CounterSet,
+    pub(super) used: CounterSet,
     /// Counters that the hardware runs.
     programmed: CounterSet,
-    /// Running counters whose signal is still the one in `signals`.
+    /// Those of them that a new user could take over as they are.
     pub(super) live: CounterSet,
 }
 
 impl<S: Signal> Allocator<S> {
-    /// Takes a counter for each signal of `request`, or none at all.
+    /// Takes a counter for each signal of `request`, or none at all. `hint` is what it had before.
     #[inline]
-    pub(super) fn claim(&mut self, request: impl Request<Signal = S>) -> Option<CounterSet> {
-        let mut claimed = CounterSet::EMPTY;
+    pub(super) fn claim<R: Request<Signal = S>>(
+        &mut self,
+        request: R,
+        hint: Claim<R>,
+    ) -> Option<Claim<R>> {
+        let mut claimed = Claim::default();
         for signal in request.signals() {
-            let Some(counter) = self.counter_for(signal) else {
-                self.release(claimed);
+            let (known, mut hinted) = (self.used | self.live, hint.iter());
+            let counter = hinted.find(|&at| known.contains(at) && self.signals[at] == signal);
+            let Some(counter) = counter.or_else(|| self.counter_for(signal)) else {
+                if !R::IS_SINGLE {
+                    self.release(claimed);
+                }
                 return None;
             };
             self.users[counter] = self.users[counter].wrapping_add(1);
             self.used = self.used | CounterSet::only(counter);
-            claimed = claimed | CounterSet::only(counter);
+            claimed.insert(counter);
         }
         Some(claimed)
     }
 
     #[inline]
     fn counter_for(&mut self, signal: S) -> Option<usize> {
-        for counter in self.used {
+        let mut conflicting = CounterSet::EMPTY;
+        for counter in self.used | self.live {
             if self.signals[counter] == signal {
                 return Some(counter);
             }
             if self.signals[counter].conflicts_with(signal) {
-                return None;
+                conflicting = conflicting | CounterSet::only(counter);
             }
         }
-
-        // The perf core removes all events and adds them again just to enable one more. So give
-        // an event back the counter that still runs for it, and take those of others last.
-        let free = signal.counters() - self.used;
-        if let Some(own) = (free & self.live).find(|&counter| self.signals[counter] == signal) {
-            return Some(own);
+        if !(conflicting & self.used).is_empty() {
+            return None;
         }
-        let counter = (free - self.live).next().or({ free }.next())?;
+
+        // The perf core removes all events and adds them again just to enable one more. So take a
+        // live counter last: its event may be about to come back.
+        let (free, live) = (signal.counters() - self.used, self.live - conflicting);
+        let counter = (free - live).next().or({ free }.next())?;
         self.signals[counter] = signal;
-        self.live = self.live - CounterSet::only(counter);
+        // INVARIANT: No signal was equal, and those that conflict are no longer live.
+        self.live = live - CounterSet::only(counter);
         Some(counter)
     }
 
     #[inline]
-    pub(super) fn release(&mut self, counters: CounterSet) {
-        for counter in counters {
+    pub(super) fn release<R: Request>(&mut self, claim: Claim<R>) {
+        for counter in claim.iter() {
             self.users[counter] = self.users[counter].wrapping_sub(1);
             if self.users[counter] == 0 {
                 self.used = self.used - CounterSet::only(counter);
@@ -73,7 +87,13 @@ impl<S: Signal> Allocator<S> {
         }
     }
 
-    /// What the hardware has to do to run the used counters, or none of them if it is not
+    /// Whether every used counter is running already.
+    #[inline]
+    pub(super) fn is_served(&self) -> bool {
+        (self.used - self.live).is_empty()
+    }
+
+    /// What the hardware has to do to run just the used counters, or none of them if it is not
     /// `powered`. The caller must carry that out.
     #[inline]
     pub(super) fn commit(&mut self, powered: bool) -> Option<Change> {
@@ -116,13 +136,22 @@ mod tests {
     impl<const N: usize> Request for Sum<N> {
         type Signal = Code;
 
+        const IS_SINGLE: bool = N == 1;
+
         fn signals(self) -> impl Iterator<Item = Code> {
             self.0.into_iter().map(Code)
         }
     }
 
     fn claim<const N: usize>(allocator: &mut Allocator<Code>, codes: [u8; N]) -> Option<u32> {
-        allocator.claim(Sum(codes)).map(CounterSet::bits)
+        let claim = allocator.claim(Sum(codes), Claim::default())?;
+        Some(claim.set().bits())
+    }
+
+    fn release(allocator: &mut Allocator<Code>, counters: &[usize]) {
+        let mut claim = Claim::<Sum<4>>::default();
+        counters.iter().for_each(|&counter| claim.insert(counter));
+        allocator.release(claim);
     }
 
     fn commit(allocator: &mut Allocator<Code>, powered: bool) -> Option<[u32; 3]> {
@@ -135,9 +164,9 @@ mod tests {
         let a = &mut Allocator::default();
         assert_eq!(claim(a, [1, 2, 3]), Some(0b1110));
         assert_eq!(claim(a, [2]), Some(0b0100));
-        a.release(CounterSet::only(2));
+        release(a, &[2]);
         assert_eq!(claim(a, [4]), None);
-        a.release(CounterSet::only(2));
+        release(a, &[2]);
         assert_eq!(claim(a, [4]), Some(0b0100));
     }
 
@@ -155,10 +184,10 @@ mod tests {
         assert_eq!(claim(a, [11]), Some(0b0010));
         a.commit(true);
         assert_eq!(claim(a, [21]), None);
-        a.release(CounterSet::only(1));
-        assert_eq!(claim(a, [21]), Some(0b0100));
+        release(a, &[1]);
+        assert_eq!(claim(a, [1, 21]), Some(0b0110));
         assert_eq!(claim(a, [11]), None);
-        assert_eq!(commit(a, true), Some([0b0010, 0, 0b0100]));
+        assert_eq!(commit(a, true), Some([0b0010, 0, 0b0110]));
     }
 
     #[test]
@@ -166,7 +195,7 @@ mod tests {
         let a = &mut Allocator::default();
         claim(a, [1, 2]);
         a.commit(true);
-        a.release(CounterSet::range(1..3));
+        release(a, &[1, 2]);
         assert_eq!(claim(a, [3]), Some(0b1000));
         assert_eq!(claim(a, [2]), Some(0b0100));
         assert_eq!(claim(a, [1]), Some(0b0010));
@@ -179,7 +208,7 @@ mod tests {
         let a = &mut Allocator::default();
         claim(a, [1, 2, 3]);
         a.commit(true);
-        a.release(CounterSet::only(2));
+        release(a, &[2]);
         claim(a, [4]);
         assert_eq!(commit(a, true), Some([0b1110, 0b1010, 0b1110]));
     }

@@ -21,10 +21,10 @@ pub struct Counters<S> {
 }
 
 impl<S: Signal> Counters<S> {
-    /// The running counters whose counts someone may want.
+    /// The counters that run for an event.
     #[inline]
     pub fn running(&self) -> CounterSet {
-        self.allocator.live
+        self.allocator.live & self.allocator.used
     }
 
     /// What a running `counter` counts.
@@ -49,8 +49,10 @@ impl<S: Signal> Counters<S> {
     }
 
     #[inline]
-    pub(super) fn total(&self, counters: CounterSet) -> u64 {
-        counters.fold(0, |sum, counter| sum.wrapping_add(self.totals[counter]))
+    pub(super) fn total(&self, counters: impl Iterator<Item = usize>) -> u64 {
+        counters.fold(0, |sum, counter| {
+            sum.wrapping_add(self.totals[counter % CounterSet::CAPACITY])
+        })
     }
 }
 

@@ -7,6 +7,7 @@
 
 use super::{
     hotplug,
+    owner::Interrupt,
     users::Uncore,
     Block,
     Clocks, //
@@ -29,21 +30,21 @@ use kernel::{
     },
     driver,
     error::from_result,
-    io::mem::{
-        IoMem,
-        IoRequest, //
+    irq::{
+        self,
+        Flags,
+        IrqRequest, //
     },
     of,
     platform,
     prelude::*,
     str::CString,
-    time::Delta,
     types::Opaque,
     ModuleMetadata, //
 };
 
 /// What probing finds.
-pub struct Setup<B> {
+pub struct Setup<'bound, B> {
     /// The PMU's name.
     pub name: CString,
     /// Its events and other files.
@@ -52,8 +53,8 @@ pub struct Setup<B> {
     pub block: B,
     /// The block's clocks, off.
     pub clocks: Clocks,
-    /// The time between calls of [`Block::collect`]. Leave room for a late timer.
-    pub period: Delta,
+    /// The overflow interrupt, as a backstop for the timer.
+    pub irq: Option<IrqRequest<'bound>>,
 }
 
 /// A platform driver for a [`Block`]. Declare its module with [`crate::module_uncore_driver!`].
@@ -72,49 +73,44 @@ pub trait Driver: 'static {
     fn probe<'bound>(
         pdev: &'bound platform::Device<Bound>,
         info: &'bound Self::IdInfo,
-    ) -> Result<Setup<Self::Block<'bound>>>;
-}
-
-/// Maps the first `reg` entry of `pdev`, which must span at least `SIZE` bytes.
-///
-/// The range is not claimed: in Linux 7.3 an `ExclusiveIoMem` of a device tree node is never
-/// released, so the device could not be bound a second time.
-pub fn map_registers<const SIZE: usize>(pdev: &platform::Device<Bound>) -> Result<IoMem<'_, SIZE>> {
-    let request = pdev.io_request_by_index(0).ok_or(EINVAL);
-    let mem = request.and_then(IoRequest::iomap_sized);
-    mem.inspect_err(|error| {
-        dev_err!(
-            pdev.as_ref(),
-            "cannot map the registers ({:?}): reg must give {:#x} bytes\n",
-            error,
-            SIZE
-        );
-    })
+    ) -> Result<Setup<'bound, Self::Block<'bound>>>;
 }
 
 /// The driver data of a bound device.
 #[pin_data(PinnedDrop)]
-pub struct Registration<B: Block, M> {
-    // Dropped before the PMU that it points to.
+pub struct Registration<'bound, B: Block, M> {
+    // These two are dropped before the PMU that they point to.
     #[pin]
     hotplug: hotplug::Registration<Pmu<Uncore<B, M>>>,
+    irq: Option<Pin<KBox<irq::Registration<'bound, Interrupt<B, M>>>>>,
     #[pin]
     pmu: Pmu<Uncore<B, M>>,
 }
 
-impl<B: Block, M: ModuleMetadata> Registration<B, M> {
+impl<'bound, B: Block + 'bound, M: ModuleMetadata + 'bound> Registration<'bound, B, M> {
     /// # Safety
     ///
-    /// The result must be dropped before `dev` is unbound, and `B` must be valid until then.
-    unsafe fn new<'a>(
-        dev: &'a Device,
-        setup: Setup<B>,
-    ) -> impl PinInit<Self, Error> + use<'a, B, M> {
+    /// The result must be dropped within `'bound`.
+    unsafe fn new(
+        dev: &'bound Device,
+        setup: Setup<'bound, B>,
+    ) -> impl PinInit<Self, Error> + 'bound {
+        let number = setup.irq.as_ref().map(IrqRequest::irq);
         try_pin_init!(Self {
             // SAFETY: The caller promises the drop.
             pmu <- Pmu::new(setup.name, setup.files, unsafe {
-                Uncore::new(setup.block, setup.clocks, setup.period)
+                Uncore::new(setup.block, setup.clocks, number)
             }),
+            irq: setup.irq.map(|request| {
+                let flags = Flags::NOBALANCING | Flags::NO_THREAD;
+                // SAFETY: `pmu` is pinned and initialised, and is dropped after `irq`. The caller
+                // promises that drop.
+                let handler = unsafe {
+                    let handler = Interrupt::new(&pmu.driver);
+                    irq::Registration::new(request, flags, M::NAME, Ok(handler))
+                };
+                KBox::pin_init(handler, GFP_KERNEL)
+            }).transpose()?,
             // SAFETY: `pmu` is pinned and initialised, and is dropped after `hotplug`.
             hotplug <- unsafe { hotplug::Registration::new(NonNull::from(&*pmu)) },
         })
@@ -124,7 +120,7 @@ impl<B: Block, M: ModuleMetadata> Registration<B, M> {
 }
 
 #[pinned_drop]
-impl<B: Block, M> PinnedDrop for Registration<B, M> {
+impl<B: Block, M> PinnedDrop for Registration<'_, B, M> {
     fn drop(self: Pin<&mut Self>) {
         // SAFETY: Nobody else can reach `self`.
         unsafe { self.pmu.unregister() };
@@ -135,7 +131,8 @@ impl<B: Block, M> PinnedDrop for Registration<B, M> {
 /// kernel crate's adapter lacks.
 pub struct Adapter<T>(PhantomData<T>);
 
-type Data<'bound, T> = Registration<<T as Driver>::Block<'bound>, <T as Driver>::OwnerModule>;
+type Data<'bound, T> =
+    Registration<'bound, <T as Driver>::Block<'bound>, <T as Driver>::OwnerModule>;
 
 /// Private, or a driver could call `probe` itself and leak the result.
 struct Platform<T>(PhantomData<T>);

@@ -3,31 +3,33 @@
 //! The counting paths: all that runs with interrupts off.
 //!
 //! An event counts the growth of its counters' totals. So adding and removing events is only
-//! bookkeeping, and the hardware changes once, at the end of the perf core's batch.
+//! bookkeeping, and the hardware changes once, at the end of the perf core's batch, if a new signal
+//! is needed. A counter that has lost its last event runs on until the next change or tick, since
+//! the event often comes back.
 
 use super::{
+    claim::Claim,
     lock::CpuLock,
     timer::Tick,
     Block,
     CounterSet,
-    Counters, //
+    Counters,
+    Request, //
 };
 use crate::{
     context::IrqsOff,
     event::Event, //
 };
 use core::cell::Cell;
-use kernel::{
-    cpu::CpuId,
-    prelude::*, //
-};
+use kernel::prelude::*;
 
 /// What is kept with an event. Only its own [`Engine`] gets to see it.
 pub(super) struct Tap<R> {
     pub(super) request: R,
-    /// Empty while the event is not counting.
-    counters: Cell<CounterSet>,
-    /// The total of `counters` when the count was last brought up to date.
+    counting: Cell<bool>,
+    /// While the event is not counting, what it had last, and so is likely to get next.
+    claim: Cell<Claim<R>>,
+    /// The total of the claimed counters when the count was last brought up to date.
     seen: Cell<u64>,
 }
 
@@ -39,7 +41,8 @@ impl<R> Tap<R> {
     pub(super) fn new(request: R) -> Self {
         Self {
             request,
-            counters: Cell::default(),
+            counting: Cell::new(false),
+            claim: Cell::default(),
             seen: Cell::default(),
         }
     }
@@ -68,45 +71,46 @@ impl<B: Block> Engine<B> {
 
     #[inline]
     pub(super) fn add(&self, event: &Event<Tap<B::Request>>, irqs: &IrqsOff) -> Result {
-        let (state, tap) = (&mut *self.state.lock(event.cpu(), irqs), event.data());
-        let counters = state.counters.allocator.claim(tap.request).ok_or(EAGAIN)?;
-        self.latch(state, counters);
-        tap.counters.set(counters);
-        tap.seen.set(state.counters.total(counters));
+        let (state, tap) = (&mut *self.state.lock_in_callback(irqs), event.data());
+        let claim = (state.counters.allocator).claim(tap.request, tap.claim.get());
+        let claim = claim.ok_or(EAGAIN)?;
+        tap.claim.set(claim);
+        tap.counting.set(true);
+        tap.seen.set(self.latched_total(state, claim));
         Ok(())
     }
 
     #[inline]
     pub(super) fn del(&self, event: &Event<Tap<B::Request>>, irqs: &IrqsOff) {
-        let (state, tap) = (&mut *self.state.lock(event.cpu(), irqs), event.data());
-        let counters = tap.counters.take();
-        self.latch(state, counters);
-        event.add_count(state.counters.total(counters).wrapping_sub(tap.seen.take()));
-        state.counters.allocator.release(counters);
+        let (state, tap) = (&mut *self.state.lock_in_callback(irqs), event.data());
+        let total = self.latched_total(state, tap.claim.get());
+        event.add_count(total.wrapping_sub(tap.seen.get()));
+        state.counters.allocator.release(tap.claim.get());
+        tap.counting.set(false);
     }
 
+    /// A nested read leaves the count as it is, and a later one catches up.
     #[inline]
     pub(super) fn read(&self, event: &Event<Tap<B::Request>>) {
-        // A nested read leaves the count as it is, and a later one catches up.
-        let Some(mut state) = self.state.lock_unless_nested(event.cpu()) else {
-            return;
-        };
-        let tap = event.data();
-        self.refresh(&mut state, tap.counters.get());
-        let total = state.counters.total(tap.counters.get());
-        event.add_count(total.wrapping_sub(tap.seen.replace(total)));
+        self.state.unless_nested(move |state| {
+            let tap = event.data();
+            if tap.counting.get() {
+                let total = self.total(state, tap.claim.get());
+                event.add_count(total.wrapping_sub(tap.seen.replace(total)));
+            }
+        });
     }
 
     #[inline]
     pub(super) fn begin_group_read(&self, irqs: &IrqsOff) {
-        let state = &mut *self.state.lock(CpuId::current(), irqs);
+        let state = &mut *self.state.lock_in_callback(irqs);
         self.latch(state, state.counters.running());
         state.reading_group = true;
     }
 
     #[inline]
     pub(super) fn end_group_read(&self, irqs: &IrqsOff) {
-        let state = &mut *self.state.lock(CpuId::current(), irqs);
+        let state = &mut *self.state.lock_in_callback(irqs);
         if state.reading_group {
             state.reading_group = false;
             state.latched = CounterSet::EMPTY;
@@ -115,48 +119,85 @@ impl<B: Block> Engine<B> {
 
     #[inline]
     pub(super) fn end_batch(&self, irqs: &IrqsOff) {
-        self.commit(&mut self.state.lock(CpuId::current(), irqs));
+        let state = &mut *self.state.lock_in_callback(irqs);
+        state.latched = CounterSet::EMPTY;
+        if !state.counters.allocator.is_served() {
+            self.commit(state);
+        }
+    }
+
+    /// Stops the counters that have no event.
+    pub(super) fn trim(&self, irqs: &IrqsOff) {
+        self.commit(&mut self.state.lock(irqs));
+    }
+
+    /// Returns whether the block had overflowed. One that is at rest may have no clock to ask it by.
+    pub(super) fn interrupt(&self, irqs: &IrqsOff) -> bool {
+        let state = &mut *self.state.lock(irqs);
+        let overflowed = !state.counters.allocator.live.is_empty() && self.block.is_interrupting();
+        if overflowed {
+            self.collect(state);
+        }
+        overflowed
     }
 
     /// Stops the block with its counts saved, or starts it again. Events can come and go meanwhile.
     pub(super) fn set_suspended(&self, suspended: bool, irqs: &IrqsOff) {
-        let state = &mut *self.state.lock(CpuId::current(), irqs);
+        let state = &mut *self.state.lock(irqs);
         self.latch(state, state.counters.running());
+        state.latched = CounterSet::EMPTY;
         state.suspended = suspended;
         self.commit(state);
     }
 
     #[inline]
-    fn refresh(&self, state: &mut State<B::Signal>, wanted: CounterSet) {
-        let stale = (wanted & state.counters.running()) - state.latched;
+    fn total(&self, state: &mut State<B::Signal>, claim: Claim<B::Request>) -> u64 {
+        let stale = (claim.set() & state.counters.allocator.live) - state.latched;
         if !stale.is_empty() {
-            self.block.read(&mut state.counters, stale);
+            let wanted = claim
+                .iter()
+                .filter(|&at| B::Request::IS_SINGLE || stale.contains(at));
+            self.block.read(&mut state.counters, wanted);
         }
+        state.counters.total(claim.iter())
     }
 
     #[inline]
-    fn latch(&self, state: &mut State<B::Signal>, mut wanted: CounterSet) {
-        if B::READ_PAUSES && !(wanted & state.counters.running()).is_empty() {
-            wanted = state.counters.running();
+    fn latched_total(&self, state: &mut State<B::Signal>, claim: Claim<B::Request>) -> u64 {
+        let live = state.counters.allocator.live;
+        if B::READ_PAUSES && !(claim.set() & live).is_empty() {
+            self.latch(state, live);
         }
-        self.refresh(state, wanted);
-        state.latched = state.latched | wanted;
+        let total = self.total(state, claim);
+        state.latched = state.latched | claim.set();
+        total
     }
 
     #[inline]
+    fn latch(&self, state: &mut State<B::Signal>, live: CounterSet) {
+        if !(live - state.latched).is_empty() {
+            self.block.read(&mut state.counters, live - state.latched);
+            state.latched = state.latched | live;
+        }
+    }
+
+    #[inline(never)]
     fn commit(&self, state: &mut State<B::Signal>) {
-        state.latched = CounterSet::EMPTY;
         if let Some(change) = state.counters.allocator.commit(!state.suspended) {
             self.block.program(&mut state.counters, change);
+        }
+    }
+
+    fn collect(&self, state: &mut State<B::Signal>) {
+        self.commit(state);
+        if !state.counters.running().is_empty() {
+            self.block.collect(&mut state.counters);
         }
     }
 }
 
 impl<B: Block> Tick for Engine<B> {
     fn tick(&self, irqs: &IrqsOff) {
-        let state = &mut *self.state.lock(CpuId::current(), irqs);
-        if !state.counters.running().is_empty() {
-            self.block.collect(&mut state.counters);
-        }
+        self.collect(&mut self.state.lock(irqs));
     }
 }

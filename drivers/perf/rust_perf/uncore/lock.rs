@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A raw spinlock that knows which CPU holds it.
+//! A raw spinlock that knows who holds it.
 //!
-//! A read can interrupt the holder, and must then give up. It can also meet a holder on another
+//! A read can interrupt the holder, and must then give up. It can also meet the timer on another
 //! CPU, and must then wait, or users would get a stale count. `raw_spin_trylock()` cannot tell
 //! the two apart.
 //!
@@ -12,6 +12,7 @@
 use crate::context::IrqsOff;
 use core::{
     cell::UnsafeCell,
+    hint::spin_loop,
     ops::{
         Deref,
         DerefMut, //
@@ -24,14 +25,20 @@ use core::{
 use kernel::{
     cpu::CpuId,
     prelude::*,
-    processor::cpu_relax,
     types::NotThreadSafe, //
 };
 
-const FREE: u32 = u32::MAX;
+const FREE: u32 = 0;
 
-/// Holders must have interrupts off and name their own CPU. A slip in either can deadlock, but
-/// cannot break the exclusion.
+/// Held by a callback of the perf core, which runs on the CPU of the events. All other holders set
+/// this bit too, and their CPU above it.
+const HELD: u32 = 1;
+
+fn held_by_this_cpu() -> u32 {
+    ((CpuId::current().as_u32() + 1) << 1) | HELD
+}
+
+/// Holders must have interrupts off. A slip in that can deadlock, but cannot break the exclusion.
 ///
 /// # Invariants
 ///
@@ -52,27 +59,52 @@ impl<T> CpuLock<T> {
         }
     }
 
+    /// For those that can run on any CPU.
     #[inline]
-    pub(super) fn lock(&self, cpu: CpuId, _irqs: &IrqsOff) -> Guard<'_, T> {
+    pub(super) fn lock(&self, _irqs: &IrqsOff) -> Guard<'_, T> {
+        let (holder, us) = (&self.holder, held_by_this_cpu());
+        while (holder.compare_exchange(FREE, us, Ordering::Acquire, Ordering::Relaxed)).is_err() {
+            spin_loop();
+        }
+        // INVARIANT: The lock was free.
+        Guard(self, NotThreadSafe::default())
+    }
+
+    /// For the perf core's callbacks. It saves them asking for their CPU.
+    #[inline]
+    pub(super) fn lock_in_callback(&self, _irqs: &IrqsOff) -> Guard<'_, T> {
         loop {
-            if let Some(guard) = self.lock_unless_nested(cpu) {
+            if let Some(guard) = self.try_lock() {
                 return guard;
             }
         }
     }
 
-    /// Waits for other CPUs, but gives up if `cpu` itself holds the lock.
+    /// For a callback that may have interrupted the holder. If it has, `work` does not run.
     #[inline]
-    pub(super) fn lock_unless_nested(&self, cpu: CpuId) -> Option<Guard<'_, T>> {
-        let (cpu, holder) = (cpu.as_u32(), &self.holder);
-        loop {
-            match holder.compare_exchange_weak(FREE, cpu, Ordering::Acquire, Ordering::Relaxed) {
-                // INVARIANT: The lock was free, and a CPU's number is never `FREE`.
-                Ok(_) => return Some(Guard(self, NotThreadSafe::default())),
-                Err(other) if other == cpu => return None,
-                Err(_) => cpu_relax(),
+    pub(super) fn unless_nested(&self, work: impl FnOnce(&mut T)) {
+        match self.try_lock() {
+            Some(mut guard) => work(&mut guard),
+            None => self.contend(work),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn contend(&self, work: impl FnOnce(&mut T)) {
+        while ![HELD, held_by_this_cpu()].contains(&self.holder.load(Ordering::Relaxed)) {
+            match self.try_lock() {
+                Some(mut guard) => return work(&mut guard),
+                None => spin_loop(),
             }
         }
+    }
+
+    #[inline]
+    fn try_lock(&self) -> Option<Guard<'_, T>> {
+        let was_free = self.holder.fetch_or(HELD, Ordering::Acquire) == FREE;
+        // INVARIANT: The guard is made only if the lock was free.
+        was_free.then(|| Guard(self, NotThreadSafe::default()))
     }
 }
 
@@ -109,11 +141,20 @@ mod tests {
 
     #[test]
     fn a_nested_caller_is_turned_away() {
-        let (lock, cpu) = (CpuLock::new(()), CpuId::current());
-        let outer = lock.lock_unless_nested(cpu);
-        assert!(outer.is_some());
-        assert!(lock.lock_unless_nested(cpu).is_none());
-        drop(outer);
-        assert!(lock.lock_unless_nested(cpu).is_some());
+        let lock = CpuLock::new(0);
+        // SAFETY: A test is a task of its own.
+        unsafe {
+            IrqsOff::during(|irqs| {
+                for take in [CpuLock::lock, CpuLock::lock_in_callback] {
+                    let _holder = take(&lock, irqs);
+                    lock.unless_nested(|runs| *runs += 10);
+                }
+            });
+        }
+        lock.unless_nested(|runs| {
+            *runs += 1;
+            lock.unless_nested(|runs| *runs += 10);
+        });
+        assert_eq!(lock.data.into_inner(), 1);
     }
 }

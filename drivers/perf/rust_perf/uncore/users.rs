@@ -4,14 +4,18 @@
 
 use super::{
     allocator::Allocator,
+    claim::Claim,
     engine::{
         Engine,
         Tap, //
     },
-    hotplug,
-    timer::Periodic,
+    timer::{
+        Periodic,
+        Tick, //
+    },
     Block,
-    Clocks, //
+    Clocks,
+    Request, //
 };
 use crate::{
     context::IrqsOff,
@@ -22,7 +26,6 @@ use crate::{
     format::Field,
     pmu::{
         Operations,
-        Pmu,
         Transaction, //
     }, //
 };
@@ -32,24 +35,19 @@ use kernel::{
     new_mutex,
     prelude::*,
     sync::Mutex,
-    time::{
-        delay::fsleep,
-        Delta, //
-    },
+    time::Delta,
     ModuleMetadata, //
 };
-
-/// How long a CPU that goes offline waits for opens in flight. There has to be a limit, because
-/// an open can in turn be waiting for the hotplug lock. That one then fails with `ENODEV`.
-const OPEN_WAIT_MS: u32 = 100;
 
 /// # Invariants
 ///
 /// The clocks are on and the timer runs if and only if `powered` is set.
 #[derive(Default)]
-struct Users {
-    open: usize,
-    owner: Option<CpuId>,
+pub(super) struct Users {
+    pub(super) open: usize,
+    pub(super) owner: Option<CpuId>,
+    /// The shortest that any event has needed since none was open.
+    period: Option<Delta>,
     suspended: bool,
     powered: bool,
 }
@@ -60,8 +58,9 @@ pub(super) struct Uncore<B: Block, M> {
     #[pin]
     timer: Periodic<Engine<B>>,
     #[pin]
-    users: Mutex<Users>,
+    pub(super) users: Mutex<Users>,
     clocks: Clocks,
+    pub(super) irq: Option<u32>,
     module: PhantomData<fn() -> M>,
 }
 
@@ -69,31 +68,55 @@ impl<B: Block, M> Uncore<B, M> {
     /// # Safety
     ///
     /// The result must be dropped before what `block` borrows goes away.
-    pub(super) unsafe fn new(block: B, clocks: Clocks, period: Delta) -> impl PinInit<Self, Error> {
+    pub(super) unsafe fn new(
+        block: B,
+        clocks: Clocks,
+        irq: Option<u32>,
+    ) -> impl PinInit<Self, Error> {
         try_pin_init!(Self {
-            timer <- Periodic::new(Engine::new(block), period),
+            timer <- Periodic::new(Engine::new(block)),
             users <- new_mutex!(Users::default()),
             clocks,
+            irq,
             module: PhantomData,
         })
     }
 
     #[inline]
-    fn engine(&self) -> &Engine<B> {
+    pub(super) fn engine(&self) -> &Engine<B> {
         &self.timer.target
     }
 
+    /// Makes sure that the block has power, and is collected at least every `period`.
     #[inline]
-    fn power_on(&self, users: &mut Users) -> Result {
-        if !users.powered && !users.suspended {
-            self.clocks.enable()?;
-            // SAFETY: The timer is stopped while `powered` is clear, and `new` requires the drop.
-            unsafe { self.timer.start() };
-            users.powered = true;
+    fn power_on(&self, users: &mut Users, period: Delta) -> Result {
+        let tighter = users.period.is_none_or(|current| period < current);
+        if !users.suspended && (tighter || !users.powered) {
+            self.start_timer(users, period)?;
+        }
+        if tighter {
+            users.period = Some(period);
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn start_timer(&self, users: &mut Users, period: Delta) -> Result {
+        if users.powered {
+            // Starting the timer over must not put off a collection that is due.
+            self.timer.stop();
+            // SAFETY: Only a task outside the counting callbacks can hold a mutex.
+            unsafe { IrqsOff::during(|irqs| self.engine().tick(irqs)) };
+        } else {
+            self.clocks.enable()?;
+        }
+        // SAFETY: The timer is stopped, `users` is locked, and `new` requires the drop.
+        unsafe { self.timer.start(period) };
+        users.powered = true;
+        Ok(())
+    }
+
+    /// The block must be at rest.
     #[inline]
     fn power_off(&self, users: &mut Users) {
         if users.powered {
@@ -115,14 +138,28 @@ impl<B: Block, M> Uncore<B, M> {
     pub(super) fn resume(&self) -> Result {
         let mut users = self.users.lock();
         users.suspended = false;
-        if users.open > 0 {
-            self.power_on(&mut users)
+        if let Some(period) = users.period {
+            self.power_on(&mut users, period)
                 .inspect_err(|_| users.suspended = true)?;
         }
         // SAFETY: Only a task outside the counting callbacks can hold a mutex.
         unsafe { IrqsOff::during(|irqs| self.engine().set_suspended(false, irqs)) };
         Ok(())
     }
+}
+
+/// Checks that the group would fit an idle block. Returns the CPU of its members, which may have
+/// yet to follow the owner.
+#[inline(never)]
+fn check_group<R: Request>(event: &NewEvent<Tap<R>>, request: R) -> Result<Option<CpuId>> {
+    let (mut idle, mut cpu) = (Allocator::default(), None);
+    idle.claim(request, Claim::default());
+    for peer in event.peers() {
+        idle.claim(peer.data().request, Claim::default())
+            .ok_or(EINVAL)?;
+        cpu = Some(peer.cpu());
+    }
+    Ok(cpu)
 }
 
 #[vtable]
@@ -136,19 +173,14 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
     fn event_init(&self, event: &mut NewEvent<Self::EventData>) -> Result<Self::EventData> {
         let request = self.engine().block.decode(&event.config())?;
 
-        // A group that has yet to follow the owner to a new CPU must stay in one piece.
-        let group_cpu = event.peers().next().map(Event::cpu);
-        if group_cpu.is_some() {
-            let mut idle = Allocator::default();
-            for member in event.peers().map(|peer| peer.data().request) {
-                idle.claim(member).ok_or(EINVAL)?;
-            }
-            idle.claim(request).ok_or(EINVAL)?;
-        }
+        let group_cpu = match event.joins_group() {
+            true => check_group(event, request)?,
+            false => None,
+        };
 
         let mut users = self.users.lock();
         event.set_cpu(group_cpu.or(users.owner).ok_or(ENODEV)?);
-        self.power_on(&mut users)?;
+        self.power_on(&mut users, self.engine().block.period(request))?;
         users.open += 1;
         Ok(Tap::new(request))
     }
@@ -158,7 +190,10 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
         let mut users = self.users.lock();
         users.open -= 1;
         if users.open == 0 {
+            // SAFETY: Only a task outside the counting callbacks can hold a mutex.
+            unsafe { IrqsOff::during(|irqs| self.engine().trim(irqs)) };
             self.power_off(&mut users);
+            users.period = None;
         }
     }
 
@@ -199,33 +234,5 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
 
     fn cpu(&self) -> Option<CpuId> {
         self.users.lock().owner
-    }
-}
-
-impl<B: Block, M> hotplug::Handler for Pmu<Uncore<B, M>> {
-    fn online(&self, cpu: CpuId) {
-        self.driver.users.lock().owner.get_or_insert(cpu);
-    }
-
-    fn offline(&self, cpu: CpuId, heir: CpuId) {
-        let users = &self.driver.users;
-        let owner = {
-            let mut users = users.lock();
-            users.owner.take_if(|owner| *owner == cpu);
-            *users.owner.get_or_insert(heir)
-        };
-
-        // An open in flight may have picked `cpu` already. The perf core would leave its event
-        // there, never to count, so keep moving events until all that are open have arrived.
-        for _ in 0..OPEN_WAIT_MS {
-            self.migrate(cpu, owner);
-            let users = users.lock();
-            // SAFETY: Only a registered PMU gets to open events.
-            if users.open == 0 || users.open == unsafe { self.events_installed_on(owner) } {
-                return;
-            }
-            drop(users);
-            fsleep(Delta::from_millis(1));
-        }
     }
 }

@@ -10,6 +10,7 @@ const REQUEST: usize = 0x0;
 const REPLY: usize = 0x4;
 const OUTPUT: usize = 0x8;
 const EXIT: usize = 0xc;
+const INSTRUCTIONS: usize = 0x10;
 
 static PORT: LazyLock<Mutex<Page>> = LazyLock::new(|| {
     let address = std::env::var("MODEL_PORT").expect("MODEL_PORT, as a guest has it");
@@ -36,6 +37,14 @@ pub fn get(key: &str) -> u64 {
 
 pub fn set(key: &str, value: u64) {
     request(&format!("set {key} {value}")).unwrap();
+}
+
+/// How many instructions all CPUs run during `work`, with a few for the measuring.
+pub fn instructions(work: impl FnOnce()) -> u32 {
+    let port = PORT.lock().unwrap();
+    let before = port.read(INSTRUCTIONS);
+    work();
+    port.read(INSTRUCTIONS).wrapping_sub(before)
 }
 
 /// Sends `bytes` to the standard output of whoever started the guest.

@@ -14,12 +14,13 @@ pub mod flag {
     pub const DISABLED: u64 = 1 << 0;
     pub const INHERIT: u64 = 1 << 1;
     pub const PINNED: u64 = 1 << 2;
+    pub const EXCLUSIVE: u64 = 1 << 3;
     /// User, kernel, hypervisor, idle, host and guest.
     pub const EXCLUDES: [u64; 6] = [1 << 4, 1 << 5, 1 << 6, 1 << 7, 1 << 19, 1 << 20];
 }
 
 const FORMAT_TIMES: u64 = 0b11;
-const FORMAT_GROUP: u64 = 1 << 3;
+pub const FORMAT_GROUP: u64 = 1 << 3;
 
 #[derive(Clone, Copy)]
 pub struct Pmu(pub &'static str);

@@ -81,6 +81,16 @@ pub fn pin_to(cpu: usize) -> io::Result<()> {
     check(result as libc::c_long).map(drop)
 }
 
+pub fn monotonic() -> std::time::Duration {
+    // SAFETY: Zeros are a valid time, and the call writes no more than one.
+    let now = unsafe {
+        let mut now: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now);
+        now
+    };
+    std::time::Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
+}
+
 /// A page of device registers.
 pub struct Page(MmapRaw);
 

@@ -2,7 +2,11 @@
 
 //! What all modelled devices have in common: traffic, switches, a tally and supply lines.
 
-use crate::{stm32::Ddrperfm, traffic::Traffic};
+use crate::{
+    imx8::{Monitor, Part},
+    stm32::Ddrperfm,
+    traffic::Traffic,
+};
 use anyhow::{bail, ensure, Context, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -48,6 +52,10 @@ impl World {
     pub fn tally(&mut self, name: &str, amount: u64) {
         *self.tally.get_mut(name).expect("a declared tally") += amount;
     }
+
+    pub fn tally_highest(&mut self, name: &str, value: u64) {
+        self.tally(name, value.saturating_sub(self.tally[name]));
+    }
 }
 
 /// The registers and counters of one kind of device. Offsets are of aligned 32-bit accesses.
@@ -59,6 +67,9 @@ pub trait Registers: Send {
     fn read(&mut self, world: &mut World, offset: u64) -> Result<u32>;
     fn write(&mut self, world: &mut World, offset: u64, value: u32) -> Result<()>;
     fn running(&self) -> bool;
+
+    /// Brings the rates that follow from other rates, or from switches, up to date.
+    fn derive_rates(&self, _world: &mut World) {}
 
     fn interrupting(&self, _world: &World) -> bool {
         false
@@ -95,6 +106,11 @@ impl Device {
         let registers: Box<dyn Registers> = match description.kind.as_str() {
             "stm32mp1" => Box::new(Ddrperfm::mp1(&mut world)),
             "stm32mp2" => Box::new(Ddrperfm::mp2(&mut world)),
+            "imx8" => Box::new(Monitor::new(&mut world, Part::Plain)),
+            "imx8m" => Box::new(Monitor::new(&mut world, Part::M)),
+            "imx8mp" => Box::new(Monitor::new(&mut world, Part::Mp)),
+            "imx8dxl" => Box::new(Monitor::new(&mut world, Part::Dxl)),
+            "imx8dxl-db" => Box::new(Monitor::new(&mut world, Part::DxlDb)),
             other => bail!("no model is called {other}"),
         };
         world.now = now;
@@ -164,6 +180,7 @@ impl Device {
             ("total", signal) => traffic.total(traffic.find(signal)?, *now),
             ("counted", signal) => traffic.counted(traffic.find(signal)?),
             ("accesses", "") => self.get("reads")? + self.get("writes")?,
+            ("interrupting", "") => self.registers.interrupting(&self.world).into(),
             ("clocked", "") => self.clocked().into(),
             ("running", "") => self.registers.running().into(),
             _ => *(self.world.tally.get(key))
@@ -182,6 +199,7 @@ impl Device {
                 *switch.with_context(|| format!("no switch is called {key}"))? = value;
             }
         }
+        self.registers.derive_rates(&mut self.world);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@
 use crate::{
     device::{Description, Device, Supply},
     port,
-    qemu::Placement,
+    qemu::{Instant, Placement},
 };
 use anyhow::{bail, Context, Result};
 use serde::Deserialize;
@@ -25,14 +25,14 @@ pub struct Machine {
     devices: Vec<Device>,
     port: u64,
     supply: Supply,
+    instructions: u64,
     request: String,
     reply: VecDeque<u8>,
 }
 
 impl Machine {
     pub fn from_environment() -> Result<Self> {
-        let board = std::fs::read_to_string(std::env::var("BOARD_FILE")?)?;
-        let board: Board = toml::from_str(&board)?;
+        let board: Board = toml::from_str(&std::env::var("BOARD_TOML")?)?;
         let supply = Supply {
             powered: true,
             gate_open: false,
@@ -43,6 +43,7 @@ impl Machine {
             devices: devices.collect::<Result<_>>()?,
             port: board.port,
             supply,
+            instructions: 0,
             request: String::new(),
             reply: VecDeque::new(),
         })
@@ -58,9 +59,10 @@ impl Machine {
         Placement { base, size, spi }
     }
 
-    pub fn advance(&mut self, now: u64) {
+    pub fn advance(&mut self, now: Instant) {
+        self.instructions = now.instructions;
         for device in &mut self.devices {
-            device.advance(now.max(device.world.now));
+            device.advance(now.ns.max(device.world.now));
         }
     }
 
@@ -103,6 +105,7 @@ impl Machine {
             }
             (port::REQUEST, Some(byte)) => self.request.push(char::from(byte as u8)),
             (port::REPLY, None) => return Ok(self.reply.pop_front().unwrap_or(0).into()),
+            (port::INSTRUCTIONS, None) => return Ok(self.instructions & 0xffff_ffff),
             (port::OUTPUT, Some(byte)) => stdout().write_all(&[byte as u8])?,
             (port::EXIT, Some(status)) => {
                 stdout().flush()?;

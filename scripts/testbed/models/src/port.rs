@@ -2,7 +2,7 @@
 
 //! The page of registers through which a guest talks to the testbed. No driver knows of it.
 //!
-//! The guest's side is `guest/src/model.rs`, and `boards/supply.dtsi` for the two supply registers.
+//! The guest's side is `guest/src/model.rs`, and `boards/common/supply.dtsi` for the two supply registers.
 
 pub const SIZE: u64 = 0x1000;
 
@@ -14,6 +14,8 @@ pub const REPLY: u64 = 0x4;
 pub const OUTPUT: u64 = 0x8;
 /// Takes the exit status of the guest's command, and ends the run.
 pub const EXIT: u64 = 0xc;
+/// Gives the low half of the number of instructions that all CPUs have run.
+pub const INSTRUCTIONS: u64 = 0x10;
 /// Bit 0 is the power rail, and bit 1 the clock gate.
 pub const GPIO: u64 = 0x800;
 /// Bit 0 is the reset line.

@@ -14,6 +14,13 @@ pub struct Placement {
     pub spi: i32,
 }
 
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Instant {
+    pub ns: u64,
+    pub instructions: u64,
+}
+
 #[repr(C)]
 struct Reply {
     value: u64,
@@ -24,9 +31,9 @@ struct Reply {
 #[repr(C)]
 struct Library {
     placement: extern "C" fn(u32) -> Placement,
-    read: extern "C" fn(u64, u32, u64, u32) -> Reply,
-    write: extern "C" fn(u64, u32, u64, u32, u64) -> Reply,
-    wake: extern "C" fn(u64) -> Reply,
+    read: extern "C" fn(Instant, u32, u64, u32) -> Reply,
+    write: extern "C" fn(Instant, u32, u64, u32, u64) -> Reply,
+    wake: extern "C" fn(Instant) -> Reply,
 }
 
 #[no_mangle]
@@ -48,7 +55,7 @@ fn or_fail<T>(result: Result<T>) -> T {
     })
 }
 
-fn at(now: u64, action: impl FnOnce(&mut Machine) -> Result<u64>) -> Reply {
+fn at(now: Instant, action: impl FnOnce(&mut Machine) -> Result<u64>) -> Reply {
     let mut machine = MACHINE.lock().unwrap();
     machine.advance(now);
     Reply {
@@ -62,16 +69,16 @@ extern "C" fn placement(window: u32) -> Placement {
     MACHINE.lock().unwrap().placement(window as usize)
 }
 
-extern "C" fn read(now: u64, window: u32, offset: u64, size: u32) -> Reply {
+extern "C" fn read(now: Instant, window: u32, offset: u64, size: u32) -> Reply {
     at(now, |m| m.access(window as usize, offset, size, None))
 }
 
-extern "C" fn write(now: u64, window: u32, offset: u64, size: u32, value: u64) -> Reply {
+extern "C" fn write(now: Instant, window: u32, offset: u64, size: u32, value: u64) -> Reply {
     at(now, |m| {
         m.access(window as usize, offset, size, Some(value))
     })
 }
 
-extern "C" fn wake(now: u64) -> Reply {
+extern "C" fn wake(now: Instant) -> Reply {
     at(now, |_| Ok(0))
 }

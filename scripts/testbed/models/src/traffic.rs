@@ -93,7 +93,9 @@ impl Traffic {
     }
 
     pub fn set_rate(&mut self, id: SignalId, now: u64, per_second: u64) {
-        self.settle(now);
+        if self.since != now {
+            self.settle(now);
+        }
         self.signals[id].per_second = per_second;
     }
 

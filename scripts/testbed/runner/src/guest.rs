@@ -6,7 +6,7 @@ use crate::{
     board::{self, Board},
     setup::product,
 };
-use anyhow::{bail, ensure, Result};
+use anyhow::{bail, ensure, Context, Result};
 use std::{
     fs,
     io::{self, stdin, IsTerminal, Write},
@@ -93,18 +93,21 @@ impl<'a> Guest<'a> {
             qemu.stdin(Stdio::piped());
         }
         if capture {
-            qemu.stdout(Stdio::piped()).stderr(Stdio::piped());
+            qemu.stdout(Stdio::piped());
         }
+        qemu.stderr(Stdio::piped());
         let (mut qemu, console) = (qemu.spawn()?, scratch.path().join("console"));
         if let Some(keyboard) = qemu.stdin.take() {
             let console = console.clone();
             thread::spawn(move || type_at_prompt(&console, keyboard));
         }
         let ended = qemu.wait_with_output()?;
-        let log = fs::read(console)?;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let log = text(&fs::read(console).unwrap_or_default());
         Ok(Outcome {
-            output: String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned(),
-            status: verdict(ended.status.code(), &String::from_utf8_lossy(&log)),
+            output: text(&ended.stdout),
+            status: verdict(self.board, ended.status.code(), &log)
+                .with_context(|| format!("the run failed\n{}", text(&ended.stderr))),
         })
     }
 
@@ -124,14 +127,16 @@ impl<'a> Guest<'a> {
         ]);
         let machine = &machine;
 
-        cmd!(sh, "{program} {machine...} -machine dumpdtb=base.dtb")
-            .ignore_stderr()
-            .read()?;
-        let base = cmd!(sh, "dtc -q -O dts base.dtb").read()?;
-        let includes = board::FOLDER;
-        cmd!(sh, "dtc -q -i {includes} -o board.dtb -I dts")
-            .stdin([&base, &board.device_tree, self.device_tree].join("\n"))
-            .read()?;
+        let dtb = match &board.dtb {
+            Some(path) => product("linux", &[&board.arch, self.flavour])?.join(path),
+            None => {
+                cmd!(sh, "{program} {machine...} -machine dumpdtb=qemu.dtb")
+                    .ignore_stderr()
+                    .read()?;
+                "qemu.dtb".into()
+            }
+        };
+        let dtb = self.extend_device_tree(sh, dtb)?;
 
         let timing: &[&str] = match self.timing {
             Timing::Counted => &["-icount", "shift=0,sleep=off", "-rtc", "clock=vm"],
@@ -141,6 +146,7 @@ impl<'a> Guest<'a> {
             Some(_) => "file,id=console,path=console",
             None => "stdio,id=console,signal=off,logfile=console",
         };
+        let unused_ports = ["-serial", "null"].repeat(board.console_port);
         let append = format!(
             "console={} loglevel=5 panic=-1 oops=panic kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {}",
             board.console,
@@ -153,10 +159,22 @@ impl<'a> Guest<'a> {
         let qemu = cmd!(
             sh,
             "timeout --foreground {timeout} {program} -chardev {console} {machine...} {timing...}
-                -serial chardev:console -device rust-pmu-model,library={models}
-                -kernel {kernel} -dtb board.dtb -initrd {initramfs} -append {append}"
+                {unused_ports...} -serial chardev:console -device rust-pmu-model,library={models}
+                -kernel {kernel} -dtb {dtb} -initrd {initramfs} -append {append}"
         );
-        Ok(qemu.env("BOARD_FILE", Board::file(&board.name)).into())
+        Ok(qemu.env("BOARD_TOML", &board.toml).into())
+    }
+
+    fn extend_device_tree(&self, sh: &Shell, dtb: PathBuf) -> Result<PathBuf> {
+        let additions = [&self.board.device_tree, self.device_tree].concat();
+        if additions.is_empty() {
+            return Ok(dtb);
+        }
+        let (base, includes) = (cmd!(sh, "dtc -q -O dts {dtb}").read()?, board::FOLDER);
+        cmd!(sh, "dtc -q -i {includes}/common -o board.dtb -I dts")
+            .stdin(base + &additions)
+            .read()?;
+        Ok("board.dtb".into())
     }
 
     fn kernel(&self) -> Result<PathBuf> {
@@ -212,9 +230,17 @@ fn type_at_prompt(console: &Path, mut keyboard: ChildStdin) -> io::Result<()> {
     keyboard.write_all(b"\nexit\n")
 }
 
-fn verdict(qemu_status: Option<i32>, log: &str) -> Result<u8> {
+fn verdict(board: &Board, qemu_status: Option<i32>, log: &str) -> Result<u8> {
     let lines: Vec<&str> = log.lines().collect();
-    let complaint = |line: &&str| KERNEL_COMPLAINTS.iter().any(|word| line.contains(word));
+    // Mainline's i.MX8 driver trips lockdep at its first open, which is no reason to stop.
+    let from_c = |line: &str| {
+        board
+            .c_driver
+            .as_ref()
+            .is_some_and(|name| line.contains(name))
+    };
+    let complaint =
+        |line: &&str| KERNEL_COMPLAINTS.iter().any(|word| line.contains(word)) && !from_c(line);
     if let Some(first) = lines.iter().position(complaint) {
         let report = &lines[first.saturating_sub(5)..lines.len().min(first + 100)];
         bail!("the guest's kernel complained:\n{}", report.join("\n"));

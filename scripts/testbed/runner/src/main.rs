@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What is behind `make run`, `make shell` and `make test`. The Makefile has checked its variables.
+//! What is behind `make run`, `shell`, `test` and `bench`. The Makefile has checked its variables.
 
 #![forbid(unsafe_code)]
 
+mod bench;
 mod board;
 mod guest;
 mod setup;
@@ -44,6 +45,7 @@ fn dispatch() -> Result<u8> {
         Some("run") => run(false),
         Some("shell") => run(true),
         Some("test") => test::run(&variable("FILTER").unwrap_or_default()),
+        Some("bench") => bench::run(&env::var("BOARD")?),
         _ => bail!("see `make help`"),
     }
 }

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod imx8;
 mod rig;
 mod sample;
 mod stm32;

@@ -100,9 +100,15 @@ pub fn set_online(cpu: usize, online: bool) {
     fs::write(path, u8::from(online).to_string()).unwrap();
 }
 
-/// Suspends to idle until the real-time clock wakes the guest, at most `seconds` later.
+/// Suspends to idle for at most `seconds`. The i.MX8MP machine has no clock to wake it, so there
+/// the kernel turns back by itself once every device is suspended.
 pub fn suspend(seconds: u32) {
-    fs::write("/sys/class/rtc/rtc0/wakealarm", format!("+{seconds}")).unwrap();
+    if board() == "imx8mp" {
+        fs::write("/sys/module/suspend/parameters/pm_test_delay", "0").unwrap();
+        fs::write("/sys/power/pm_test", "platform").unwrap();
+    } else {
+        fs::write("/sys/class/rtc/rtc0/wakealarm", format!("+{seconds}")).unwrap();
+    }
     fs::write("/sys/power/state", "freeze").unwrap();
 }
 

@@ -8,7 +8,7 @@ mod lifetime;
 mod parallel;
 mod refusals;
 
-use crate::{rig::Rig, stm32};
+use crate::{imx8, rig::Rig, stm32, tools::board};
 use guest::perf::{Event, Pmu};
 
 /// The most that pauses may cost under ordinary use.
@@ -40,7 +40,10 @@ pub struct Subject {
 }
 
 pub fn subject() -> &'static Subject {
-    stm32::subject()
+    match board().starts_with("imx8") {
+        true => &imx8::SUBJECT,
+        false => stm32::subject(),
+    }
 }
 
 impl Subject {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Device tree nodes of other shapes. `boards/stm32-nodes.dtsi` has them all, for one block.
+//! Device tree nodes of other shapes. `boards/common/stm32-nodes.dtsi` has them all, for one block.
 
 use super::{subject, PMU};
 use crate::{rig::*, tools::*, uncore::LOSS};
