@@ -232,6 +232,13 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
         Ok(())
     }
 
+    /// The block is full. The perf core adds nothing more, but first walks all the waiting events,
+    /// and that time counts as running for those that it has just added.
+    #[inline]
+    fn cancel_txn(&self, irqs: &IrqsOff) {
+        self.engine().end_batch(irqs);
+    }
+
     fn cpu(&self) -> Option<CpuId> {
         self.users.lock().owner
     }

@@ -135,6 +135,7 @@ impl Log {
             let level = header.split(',').next().unwrap().parse::<u32>().unwrap() % 8;
             let routine = [
                 "taints kernel",
+                "amba ",
                 "random: crng",
                 "psci: CPU",
                 "CPU0: ",

@@ -5,12 +5,21 @@
 use super::*;
 use crate::{rig::*, tools::*, uncore::LOSS};
 
-/// The times that the monitor has interrupted each CPU.
-fn interrupts() -> Vec<u64> {
-    let line = sh(&format!("grep {RUST} /proc/interrupts"));
-    line.split_whitespace()
-        .skip(1)
-        .map_while(|word| word.parse().ok())
+/// The times that the monitor interrupts each CPU during `work`.
+fn interrupts(work: impl FnOnce()) -> Vec<u64> {
+    let totals = || -> Vec<u64> {
+        let line = sh(&format!("grep {RUST} /proc/interrupts"));
+        line.split_whitespace()
+            .skip(1)
+            .map_while(|word| word.parse().ok())
+            .collect()
+    };
+    let before = totals();
+    work();
+    totals()
+        .iter()
+        .zip(before)
+        .map(|(after, before)| after - before)
         .collect()
 }
 
@@ -43,12 +52,14 @@ fn a_saturated_bus_is_counted_under_every_answer() {
 fn the_interrupt_is_a_backstop_under_every_answer() {
     SUBJECT.under_every_answer(|_| {
         model::set(FAST_CLOCK.0, FAST_CLOCK.1);
-        let event = PMU.open("axid-read");
         let frozen_share = model::get("irq_delay_ns") as f64 / 200e6;
-        let spans = measure(&[(&event, "read-bytes-00")], || sleep(3.0));
-        assert_exact(&spans, LOSS + 2.0 * frozen_share);
-        assert_eq!(interrupts()[0], model::get("overflows"));
-        assert_eq!(interrupts()[0] > 0, model::get("cp_is_low") == 0);
+        let taken = interrupts(|| {
+            let event = PMU.open("axid-read");
+            let spans = measure(&[(&event, "read-bytes-00")], || sleep(3.0));
+            assert_exact(&spans, LOSS + 2.0 * frozen_share);
+        });
+        assert_eq!(taken[0], model::get("overflows"));
+        assert_eq!(taken[0] > 0, model::get("cp_is_low") == 0);
     });
 }
 
@@ -58,14 +69,11 @@ fn the_interrupt_follows_the_owner() {
     let event = PMU.open("read-cycles");
     set_online(0, false);
     set_online(0, true);
-    assert_exact(&measure(&[(&event, "read-cycles")], || sleep(3.0)), LOSS);
+    let taken =
+        interrupts(|| assert_exact(&measure(&[(&event, "read-cycles")], || sleep(3.0)), LOSS));
     let owner: usize = PMU.file("cpumask").parse().unwrap();
-    assert!(
-        owner != 0 && interrupts()[owner] >= 10,
-        "{:?}",
-        interrupts()
-    );
-    assert_eq!(interrupts()[owner], interrupts().iter().sum());
+    assert!(owner != 0 && taken[owner] >= 10, "{taken:?}");
+    assert_eq!(taken[owner], taken.iter().sum());
 }
 
 #[test]
@@ -79,9 +87,6 @@ fn an_overflow_as_the_last_event_closes_leaves_no_interrupt() {
     let event = PMU.open("read-cycles");
     assert_eq!(growth("overflows", || sleep(0.15)), 1);
     drop(event);
-    sleep(1.0);
-    assert_eq!(
-        model::get("interrupting") + interrupts().iter().sum::<u64>(),
-        0
-    );
+    assert_eq!(interrupts(|| sleep(1.0)), [0; 4]);
+    assert_eq!(model::get("interrupting"), 0);
 }
