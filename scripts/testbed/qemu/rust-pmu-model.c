@@ -11,10 +11,12 @@
 #include "hw/core/irq.h"
 #include "hw/core/qdev-properties.h"
 #include "hw/core/qdev.h"
+#include "hw/misc/rust-pmu-model.h"
 #include "qapi/error.h"
 #include "qemu/timer.h"
 #include "system/address-spaces.h"
 #include "system/memory.h"
+#include "system/reset.h"
 #include <dlfcn.h>
 
 #define TYPE_MODEL "rust-pmu-model"
@@ -24,7 +26,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(Model, MODEL)
 
 typedef struct {
     uint64_t base;
-    uint64_t size;      /* 0 ends the list */
+    uint64_t size;      /* 0 for no window */
     int32_t spi;        /* negative without an interrupt */
 } Placement;
 
@@ -44,6 +46,8 @@ typedef struct {
     Reply (*read)(Instant now, uint32_t window, uint64_t offset, uint32_t size);
     Reply (*write)(Instant now, uint32_t window, uint64_t offset, uint32_t size, uint64_t value);
     Reply (*wake)(Instant now);
+    Reply (*reset)(Instant now);
+    RustPmuMsr (*read_msr)(Instant now, uint32_t cpu, uint32_t number);
 } Library;
 
 typedef struct {
@@ -111,6 +115,20 @@ static void wake(void *opaque)
     apply(m, m->library->wake(now()));
 }
 
+static void reset(void *opaque)
+{
+    Model *m = opaque;
+
+    apply(m, m->library->reset(now()));
+}
+
+static Model *the_model;
+
+RustPmuMsr rust_pmu_read_msr(uint32_t cpu, uint32_t number)
+{
+    return the_model ? the_model->library->read_msr(now(), cpu, number) : (RustPmuMsr) { 0 };
+}
+
 static const MemoryRegionOps window_ops = {
     .read = window_read,
     .write = window_write,
@@ -139,13 +157,15 @@ static void model_realize(DeviceState *dev, Error **errp)
     }
     m->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, wake, m);
     m->wake_at = -1;
+    the_model = m;
+    qemu_register_reset(reset, m);
 
     for (int i = 0; i < MAX_WINDOWS; i++) {
         Placement place = m->library->placement(i);
         Window *w = &m->windows[i];
 
         if (!place.size) {
-            break;
+            continue;
         }
         w->model = m;
         w->index = i;

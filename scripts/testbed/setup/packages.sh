@@ -29,11 +29,13 @@ TOOL_PACKAGES=(
 	cargo rust-clippy rustfmt shellcheck
 	gcc-arm-linux-gnueabihf libc6-dev-armhf-cross libstd-rust-dev:armhf
 	libc6-dev-arm64-cross libstd-rust-dev:arm64
+	gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross
 	meson ninja-build pkgconf libglib2.0-dev libfdt-dev zlib1g-dev
 	python3-venv python3-setuptools python3-wheel python3-pip python3-pycotap
-	"python3-qemu-qmp/$BACKPORTS"
+	"python3-qemu-qmp/$BACKPORTS" "qemu-system-data/$BACKPORTS" seabios
 )
 
 GUEST_ARCHITECTURES=armhf,arm64
 GUEST_PACKAGES_arm=(busybox linux-perf)
 GUEST_PACKAGES_arm64=(busybox "linux-perf/$BACKPORTS")
+GUEST_PACKAGES_x86=(busybox "linux-perf/$BACKPORTS" "linux-cpupower/$BACKPORTS")

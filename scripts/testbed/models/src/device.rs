@@ -3,7 +3,9 @@
 //! What all modelled devices have in common: traffic, switches, a tally and supply lines.
 
 use crate::{
+    cstate::Residency,
     imx8::{Monitor, Part},
+    qemu::Msr,
     stm32::Ddrperfm,
     traffic::Traffic,
 };
@@ -16,6 +18,7 @@ use std::collections::BTreeMap;
 #[serde(deny_unknown_fields)]
 pub struct Description {
     kind: String,
+    #[serde(default)]
     pub base: u64,
     pub spi: Option<i32>,
     #[serde(default)]
@@ -53,6 +56,10 @@ impl World {
         *self.tally.get_mut(name).expect("a declared tally") += amount;
     }
 
+    pub fn tallied(&self, name: &str) -> u64 {
+        self.tally[name]
+    }
+
     pub fn tally_highest(&mut self, name: &str, value: u64) {
         self.tally(name, value.saturating_sub(self.tally[name]));
     }
@@ -60,13 +67,31 @@ impl World {
 
 /// The registers and counters of one kind of device. Offsets are of aligned 32-bit accesses.
 pub trait Registers: Send {
-    fn size(&self) -> u64;
     fn reset(&mut self, world: &World);
+
+    /// How many bytes of memory-mapped registers it has.
+    fn size(&self) -> u64 {
+        0
+    }
+
     /// Counts from `world.now` until `to`.
-    fn count(&mut self, world: &mut World, to: u64);
-    fn read(&mut self, world: &mut World, offset: u64) -> Result<u32>;
-    fn write(&mut self, world: &mut World, offset: u64, value: u32) -> Result<()>;
-    fn running(&self) -> bool;
+    fn count(&mut self, _world: &mut World, _to: u64) {}
+
+    fn read(&mut self, _world: &mut World, _offset: u64) -> Result<u32> {
+        bail!("it has no window")
+    }
+
+    fn write(&mut self, _world: &mut World, _offset: u64, _value: u32) -> Result<()> {
+        bail!("it has no window")
+    }
+
+    fn read_msr(&mut self, _world: &mut World, _cpu: u32, _number: u32) -> Msr {
+        Msr::default()
+    }
+
+    fn running(&self) -> bool {
+        true
+    }
 
     /// Brings the rates that follow from other rates, or from switches, up to date.
     fn derive_rates(&self, _world: &mut World) {}
@@ -111,6 +136,7 @@ impl Device {
             "imx8mp" => Box::new(Monitor::new(&mut world, Part::Mp)),
             "imx8dxl" => Box::new(Monitor::new(&mut world, Part::Dxl)),
             "imx8dxl-db" => Box::new(Monitor::new(&mut world, Part::DxlDb)),
+            "cstate" => Box::new(Residency::new(&mut world)),
             other => bail!("no model is called {other}"),
         };
         world.now = now;
@@ -152,10 +178,14 @@ impl Device {
             self.registers.reset(&self.world);
         }
         if before.powered && !supply.powered {
-            self.world.tally("power_losses", 1);
-            if !self.world.is("retains_in_suspend") {
-                self.registers.reset(&self.world);
-            }
+            self.lose_power();
+        }
+    }
+
+    pub fn lose_power(&mut self) {
+        self.world.tally("power_losses", 1);
+        if !self.world.is("retains_in_suspend") {
+            self.registers.reset(&self.world);
         }
     }
 

@@ -4,6 +4,7 @@
 //!
 //! A model shares no code, table or constant with a driver, so that one slip cannot hide in both.
 
+mod cstate;
 mod device;
 mod imx8;
 mod machine;

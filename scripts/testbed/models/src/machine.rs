@@ -22,7 +22,7 @@ struct Board {
 
 /// Window `n` is device `n`, and the port comes last.
 pub struct Machine {
-    devices: Vec<Device>,
+    pub devices: Vec<Device>,
     port: u64,
     supply: Supply,
     instructions: u64,

@@ -2,7 +2,7 @@
 
 //! What `qemu/rust-pmu-model.c` calls. Only values cross, so this side needs no `unsafe`.
 
-use crate::machine::Machine;
+use crate::{device::Device, machine::Machine};
 use anyhow::Result;
 use std::sync::{LazyLock, Mutex};
 
@@ -28,12 +28,22 @@ struct Reply {
     irq_levels: u32,
 }
 
+#[derive(Default)]
+#[repr(C)]
+pub struct Msr {
+    pub value: u64,
+    pub modelled: bool,
+    pub faults: bool,
+}
+
 #[repr(C)]
 struct Library {
     placement: extern "C" fn(u32) -> Placement,
     read: extern "C" fn(Instant, u32, u64, u32) -> Reply,
     write: extern "C" fn(Instant, u32, u64, u32, u64) -> Reply,
     wake: extern "C" fn(Instant) -> Reply,
+    reset: extern "C" fn(Instant) -> Reply,
+    read_msr: extern "C" fn(Instant, u32, u32) -> Msr,
 }
 
 #[no_mangle]
@@ -42,6 +52,8 @@ static RUST_PMU_MODELS: Library = Library {
     read,
     write,
     wake,
+    reset,
+    read_msr,
 };
 
 static MACHINE: LazyLock<Mutex<Machine>> =
@@ -81,4 +93,19 @@ extern "C" fn write(now: Instant, window: u32, offset: u64, size: u32, value: u6
 
 extern "C" fn wake(now: Instant) -> Reply {
     at(now, |_| Ok(0))
+}
+
+/// The machine is starting, or waking from S3.
+extern "C" fn reset(now: Instant) -> Reply {
+    at(now, |m| {
+        m.devices.iter_mut().for_each(Device::lose_power);
+        Ok(0)
+    })
+}
+
+extern "C" fn read_msr(now: Instant, cpu: u32, number: u32) -> Msr {
+    let mut machine = MACHINE.lock().unwrap();
+    machine.advance(now);
+    let device = &mut machine.devices[0];
+    device.registers.read_msr(&mut device.world, cpu, number)
 }

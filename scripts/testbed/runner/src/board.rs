@@ -20,6 +20,8 @@ pub struct Board {
     pub arch: String,
     /// The arguments that choose the machine.
     pub qemu: String,
+    #[serde(default)]
+    pub kernel_arguments: String,
     pub console: String,
     /// How many serial ports come before the console's.
     #[serde(default)]

@@ -51,6 +51,8 @@ pub struct Guest<'a> {
     pub share: Option<&'a Path>,
     /// Device tree source to add to the board's.
     pub device_tree: &'a str,
+    /// They come after the board's, and so override them.
+    pub qemu_arguments: &'a str,
     pub kernel_arguments: &'a str,
     /// Whether the system tests are in the guest.
     pub with_tests: bool,
@@ -75,6 +77,7 @@ impl<'a> Guest<'a> {
             command: None,
             share: None,
             device_tree: "",
+            qemu_arguments: "",
             kernel_arguments: "",
             with_tests: false,
             timeout: 0,
@@ -115,7 +118,7 @@ impl<'a> Guest<'a> {
         let board = self.board;
         let initramfs = self.initramfs(sh)?;
         let kernel = self.kernel()?.join("Image");
-        let program = product("qemu", &[])?;
+        let program = product("qemu", &[&board.arch])?;
         let mut machine: Vec<&str> = board.qemu.split_whitespace().collect();
         machine.extend([
             "-m",
@@ -125,18 +128,11 @@ impl<'a> Guest<'a> {
             "none",
             "-no-reboot",
         ]);
+        machine.extend(["-L", "/usr/share/qemu", "-L", "/usr/share/seabios"]);
         let machine = &machine;
 
-        let dtb = match &board.dtb {
-            Some(path) => product("linux", &[&board.arch, self.flavour])?.join(path),
-            None => {
-                cmd!(sh, "{program} {machine...} -machine dumpdtb=qemu.dtb")
-                    .ignore_stderr()
-                    .read()?;
-                "qemu.dtb".into()
-            }
-        };
-        let dtb = self.extend_device_tree(sh, dtb)?;
+        let dtb = self.device_tree(sh, &program, machine)?;
+        let dtb = dtb.iter().flat_map(|path| [Path::new("-dtb"), path]);
 
         let timing: &[&str] = match self.timing {
             Timing::Counted => &["-icount", "shift=0,sleep=off", "-rtc", "clock=vm"],
@@ -146,35 +142,50 @@ impl<'a> Guest<'a> {
             Some(_) => "file,id=console,path=console",
             None => "stdio,id=console,signal=off,logfile=console",
         };
+        let more = self.qemu_arguments.split_whitespace();
         let unused_ports = ["-serial", "null"].repeat(board.console_port);
         let append = format!(
-            "console={} loglevel=5 panic=-1 oops=panic kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {}",
+            "console={} loglevel=5 panic=-1 oops=panic kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {} {}",
             board.console,
             board.name,
             board.port,
             self.module.unwrap_or_default(),
+            board.kernel_arguments,
             self.kernel_arguments,
         );
         let (models, timeout) = (product("programs", &["models"])?, self.timeout.to_string());
         let qemu = cmd!(
             sh,
-            "timeout --foreground {timeout} {program} -chardev {console} {machine...} {timing...}
+            "timeout --foreground {timeout} {program} -chardev {console} {machine...} {timing...} {more...}
                 {unused_ports...} -serial chardev:console -device rust-pmu-model,library={models}
-                -kernel {kernel} -dtb {dtb} -initrd {initramfs} -append {append}"
+                -kernel {kernel} {dtb...} -initrd {initramfs} -append {append}"
         );
         Ok(qemu.env("BOARD_TOML", &board.toml).into())
     }
 
-    fn extend_device_tree(&self, sh: &Shell, dtb: PathBuf) -> Result<PathBuf> {
-        let additions = [&self.board.device_tree, self.device_tree].concat();
+    fn device_tree(&self, sh: &Shell, qemu: &Path, machine: &[&str]) -> Result<Option<PathBuf>> {
+        let board = self.board;
+        let additions = [&board.device_tree, self.device_tree].concat();
+        let kernel = || product("linux", &[&board.arch, self.flavour]);
+        let dtb = board
+            .dtb
+            .as_ref()
+            .map(|path| kernel().map(|kernel| kernel.join(path)))
+            .transpose()?;
         if additions.is_empty() {
             return Ok(dtb);
         }
-        let (base, includes) = (cmd!(sh, "dtc -q -O dts {dtb}").read()?, board::FOLDER);
+        if dtb.is_none() {
+            cmd!(sh, "{qemu} {machine...} -machine dumpdtb=qemu.dtb")
+                .ignore_stderr()
+                .read()?;
+        }
+        let (dtb, includes) = (dtb.unwrap_or("qemu.dtb".into()), board::FOLDER);
+        let base = cmd!(sh, "dtc -q -O dts {dtb}").read()?;
         cmd!(sh, "dtc -q -i {includes}/common -o board.dtb -I dts")
             .stdin(base + &additions)
             .read()?;
-        Ok("board.dtb".into())
+        Ok(Some("board.dtb".into()))
     }
 
     fn kernel(&self) -> Result<PathBuf> {

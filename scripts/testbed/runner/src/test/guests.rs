@@ -12,7 +12,7 @@ use anyhow::{anyhow, ensure, Result};
 use serde::Deserialize;
 use xshell::{cmd, Shell};
 
-const TIMEOUT_SECONDS: u32 = 90;
+const TIMEOUT_SECONDS: u32 = 300;
 
 #[derive(Deserialize)]
 struct Plan {
@@ -27,6 +27,8 @@ struct Suite {
     tests: Vec<String>,
     parallel: bool,
     device_tree: String,
+    qemu: String,
+    kernel_arguments: String,
 }
 
 impl Suite {
@@ -104,6 +106,8 @@ fn system_tests(board: &Board, suite: &Suite, tests: &[String]) -> Result<Vec<Ve
             Timing::Counted
         },
         device_tree: &suite.device_tree,
+        qemu_arguments: &suite.qemu,
+        kernel_arguments: &suite.kernel_arguments,
         with_tests: true,
         timeout: TIMEOUT_SECONDS,
         ..Guest::new(board)
