@@ -4,78 +4,48 @@
 //! the system spent suspended:
 //!
 //! ```sh
-//! perf stat -C 0 -e rust_clock/monotonic/,rust_clock/boottime/ rtcwake -m mem -s 5
+//! perf stat -a -e rust_clock/monotonic/,rust_clock/boottime/ rtcwake -m mem -s 5
 //! ```
 
 #![forbid(unsafe_code)]
 
 use kernel::{
     prelude::*,
-    sync::atomic::{
-        Atomic,
-        Relaxed, //
-    },
     InPlaceModule, //
 };
 use rust_perf::{
     clock,
-    context::IrqsOff,
-    event::{
-        Event,
-        NewEvent, //
-    },
     format::{
+        Config,
         Field,
         Word, //
     },
-    pmu,
+    free_running::{
+        Registration,
+        Source, //
+    },
+    scope::Scope,
     sysfs::Files, //
 };
 
 const CLOCK: Field = Field::new("clock", Word::Config, 0..=0);
 
-const STOPPED: u64 = 0;
-
-struct Stopwatch {
-    now: fn() -> u64,
-    last: Atomic<u64>,
-}
-
-struct ClockPmu;
+struct Clocks;
 
 #[vtable]
-impl pmu::Operations for ClockPmu {
-    type EventData = Stopwatch;
-
+impl Source for Clocks {
     const FORMAT: &'static [Field] = &[CLOCK];
+    const RESETS_IN_SLEEP: bool = false;
 
-    fn event_init(&self, event: &mut NewEvent<Stopwatch>) -> Result<Stopwatch> {
-        let now = match event.config().get(CLOCK) {
-            0 => clock::monotonic,
-            _ => clock::boottime,
-        };
-        let last = Atomic::new(STOPPED);
-        Ok(Stopwatch { now, last })
+    fn decode(&self, config: &Config) -> Result<usize> {
+        Ok(config.get(CLOCK) as usize)
     }
 
-    fn add(&self, event: &Event<Stopwatch>, _irqs: &IrqsOff) -> Result {
-        let watch = event.data();
-        watch.last.store((watch.now)(), Relaxed);
-        Ok(())
-    }
-
-    fn del(&self, event: &Event<Stopwatch>, _irqs: &IrqsOff) {
-        self.read(event);
-        event.data().last.store(STOPPED, Relaxed);
-    }
-
-    fn read(&self, event: &Event<Stopwatch>) {
-        let watch = event.data();
-        let last = watch.last.load(Relaxed);
-        let now = (watch.now)();
-        // If the exchange fails, a nested read has just counted the same time.
-        if last != STOPPED && watch.last.cmpxchg(last, now, Relaxed).is_ok() {
-            event.add_count(now.wrapping_sub(last));
+    fn read(&self, counter: usize) -> Option<u64> {
+        match counter {
+            0 => Some(clock::monotonic()),
+            1 => Some(clock::boottime()),
+            _ => None,
         }
     }
 }
@@ -83,7 +53,7 @@ impl pmu::Operations for ClockPmu {
 #[pin_data]
 struct ClockModule {
     #[pin]
-    _pmu: pmu::Registration<ClockPmu>,
+    _pmu: Registration<Clocks>,
 }
 
 impl InPlaceModule for ClockModule {
@@ -93,7 +63,7 @@ impl InPlaceModule for ClockModule {
                 let mut files = Files::default();
                 files.event("monotonic", &[(CLOCK, 0)])?;
                 files.event("boottime", &[(CLOCK, 1)])?;
-                pmu::Registration::new(c"rust_clock", files, Ok(ClockPmu))
+                Registration::new(c"rust_clock", files, Scope::System, Clocks)
             },
         })
     }

@@ -7,7 +7,7 @@ use crate::{
     format::Config,
     list, //
 };
-#[cfg(CONFIG_ARM64)]
+#[cfg(CONFIG_64BIT)]
 use core::sync::atomic::{
     AtomicU64,
     Ordering::Relaxed, //
@@ -76,16 +76,17 @@ impl<D> Event<D> {
         unsafe { CpuId::from_i32_unchecked((*self.0.get()).cpu) }
     }
 
-    /// Adds `delta` to the count that users read. It may interrupt itself on the same CPU.
+    /// Adds `delta` to the count that users read. Calls may nest, and may come from any CPU.
     #[inline]
     pub fn add_count(&self, delta: u64) {
         // SAFETY: By the type invariants, the event is valid.
         let count = unsafe { &raw mut (*self.0.get()).count };
-        #[cfg(CONFIG_ARM64)]
-        // SAFETY: Here a `local64_t` is an aligned 64-bit word that is only accessed atomically.
+        // Here `local64_add()` would be a call, and on x86 not atomic against other CPUs.
+        #[cfg(CONFIG_64BIT)]
+        // SAFETY: A `local64_t` is an aligned word that C reads and writes in single accesses.
         unsafe { AtomicU64::from_ptr(count.cast()) }.fetch_add(delta, Relaxed);
-        #[cfg(not(CONFIG_ARM64))]
-        // SAFETY: `count` is valid.
+        #[cfg(not(CONFIG_64BIT))]
+        // SAFETY: `count` is valid. Here it is a true atomic.
         unsafe {
             bindings::rust_perf_local64_add(delta, count)
         };

@@ -9,7 +9,9 @@
 #include <linux/interrupt.h>
 #include <linux/perf_event.h>
 #include <linux/reset.h>
+#include <linux/syscore_ops.h>
 #include <linux/sysfs.h>
+#include <linux/topology.h>
 
 /* Rust is the only caller, so a prototype serves only to satisfy -Wmissing-prototypes. */
 #define SHIM(signature) signature; signature
@@ -29,9 +31,30 @@ SHIM(void rust_perf_sysfs_attr_init(struct attribute *attr))
 	sysfs_attr_init(attr);
 }
 
-SHIM(unsigned int rust_perf_any_online_cpu_but(unsigned int cpu))
+SHIM(struct kernfs_node *rust_perf_sysfs_get_dirent(struct kernfs_node *parent, const char *name))
 {
-	return cpumask_any_but(cpu_online_mask, cpu);
+	return sysfs_get_dirent(parent, name);
+}
+
+SHIM(void rust_perf_sysfs_put(struct kernfs_node *node))
+{
+	sysfs_put(node);
+}
+
+SHIM(unsigned int rust_perf_scope_any_but(enum perf_pmu_scope scope, unsigned int cpu))
+{
+	switch (scope) {
+	case PERF_PMU_SCOPE_CORE:
+		return cpumask_any_but(topology_sibling_cpumask(cpu), cpu);
+	case PERF_PMU_SCOPE_CLUSTER:
+		return cpumask_any_but(topology_cluster_cpumask(cpu), cpu);
+	case PERF_PMU_SCOPE_DIE:
+		return cpumask_any_but(topology_die_cpumask(cpu), cpu);
+	case PERF_PMU_SCOPE_PKG:
+		return cpumask_any_but(topology_core_cpumask(cpu), cpu);
+	default:
+		return cpumask_any_but(cpu_online_mask, cpu);
+	}
 }
 
 SHIM(int rust_perf_cpuhp_setup_state_multi(const char *name,
@@ -65,3 +88,37 @@ SHIM(void rust_perf_reset_control_put(struct reset_control *reset))
 {
 	reset_control_put(reset);
 }
+
+#ifdef CONFIG_X86
+#include <asm/cpu_device_id.h>
+#include <asm/msr.h>
+
+/* Returned in two registers, which is cheaper than a pointer to the value. */
+struct rust_perf_msr {
+	u64 value;
+	int error;
+};
+
+SHIM(struct rust_perf_msr rust_perf_rdmsrq_safe(u32 number))
+{
+	struct rust_perf_msr msr;
+
+	msr.error = rdmsrq_safe(number, &msr.value);
+	return msr;
+}
+
+SHIM(int rust_perf_rdmsrq_safe_on_cpu(unsigned int cpu, u32 number, u64 *value))
+{
+	return rdmsrq_safe_on_cpu(cpu, number, value);
+}
+
+SHIM(bool rust_perf_under_hypervisor(void))
+{
+	return boot_cpu_has(X86_FEATURE_HYPERVISOR);
+}
+
+SHIM(unsigned int rust_perf_topology_max_dies_per_package(void))
+{
+	return topology_max_dies_per_package();
+}
+#endif

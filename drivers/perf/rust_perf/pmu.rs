@@ -7,11 +7,10 @@
 //!
 //! | Request | Error |
 //! |---|---|
-//! | Sampling, or counting for one task | `EOPNOTSUPP` |
+//! | Sampling, or counting for one task | [`Operations::UNSUPPORTED`] |
 //! | A bit outside [`Operations::FORMAT`] | `EINVAL` |
 //!
 //! The perf core then refuses exclude bits, cgroups and groups that mix PMUs, with `EINVAL`.
-//! `samples/rust_clock_pmu` is a whole driver.
 
 mod callbacks;
 mod orphans;
@@ -24,15 +23,15 @@ use crate::{
         NewEvent, //
     },
     format::Field,
-    list,
+    scope::Scope,
     sysfs::{
+        self,
         Files,
         Groups, //
     }, //
 };
 use core::{
     cell::Cell,
-    mem::offset_of,
     ptr, //
 };
 use kernel::{
@@ -71,6 +70,9 @@ pub trait Operations: Send + Sync + Sized {
     /// The fields of the configuration words.
     const FORMAT: &'static [Field];
 
+    /// The error for a kind of event that the PMU does not do. perf explains `EINVAL` too.
+    const UNSUPPORTED: Error = EOPNOTSUPP;
+
     /// Accepts or refuses a request. Runs on any CPU, concurrently with everything else, and
     /// before the permission check: anyone can reach it, so do not log.
     fn event_init(&self, event: &mut NewEvent<Self::EventData>) -> Result<Self::EventData>;
@@ -105,6 +107,13 @@ pub trait Operations: Send + Sync + Sized {
 
     /// Ends a transaction in which an `add` or the commit failed.
     fn cancel_txn(&self, _irqs: &IrqsOff) {}
+
+    /// Which CPUs share the counters, for a PMU that any of them can read. The perf core then
+    /// makes a `cpumask` file, and calls `read` on any CPU of the event's domain, even on several
+    /// at once.
+    fn scope(&self) -> Option<Scope> {
+        None
+    }
 
     /// The one CPU on which perf should open events. A PMU that implements this has a `cpumask`
     /// file.
@@ -166,11 +175,16 @@ impl<T: Operations> Pmu<T> {
     /// Call this once, on a pinned `self`. Then call [`Self::unregister`], before `self` is dropped,
     /// before `parent` is removed and before anything that `T` borrows goes away.
     pub(crate) unsafe fn register(&self, parent: Option<&Device>) -> Result {
+        // The perf core would notice only after sysfs has logged a stack trace.
+        if sysfs::pmu_exists(&self.name) {
+            return Err(EEXIST);
+        }
         let raw = self.as_raw();
         // SAFETY: Nothing else uses these fields yet. What `raw` points to lives until it is
         // unregistered, and `Device` is a transparent wrapper of `struct device`.
         to_result(unsafe {
             (*raw).parent = parent.map_or(ptr::null(), ptr::from_ref).cast_mut().cast();
+            (*raw).scope = self.driver.scope().map_or(0, |scope| scope as u32);
             (*raw).attr_groups = self.groups.as_raw();
             bindings::perf_pmu_register(raw, self.name.as_char_ptr(), -1)
         })?;
@@ -191,30 +205,6 @@ impl<T> Pmu<T> {
             // SAFETY: The CPUs exist and differ. Only the address of the PMU is used, unless it has
             // events, in which case it is registered.
             unsafe { bindings::perf_pmu_migrate_context(self.as_raw(), from.into(), to.into()) };
-        }
-    }
-
-    /// How many events are fully opened on `cpu`, enabled or not.
-    ///
-    /// # Safety
-    ///
-    /// The PMU must have been registered at some time.
-    pub(crate) unsafe fn events_installed_on(&self, cpu: CpuId) -> usize {
-        let raw = self.as_raw();
-        // SAFETY: Registering set up the list and its lock, which keeps the members alive. Their
-        // two fields can change meanwhile, so they are read as `READ_ONCE()` would.
-        unsafe {
-            let lock = (&raw mut (*raw).events_lock).cast();
-            bindings::spin_lock(lock);
-            let link = offset_of!(bindings::perf_event, pmu_list);
-            let installed = list::events(&raw const (*raw).events, link).filter(|&event| {
-                let state = (&raw const (*event).attach_state).read_volatile();
-                state & bindings::PERF_ATTACH_CONTEXT != 0
-                    && (&raw const (*event).cpu).read_volatile() == i32::from(cpu)
-            });
-            let count = installed.count();
-            bindings::spin_unlock(lock);
-            count
         }
     }
 
@@ -239,11 +229,11 @@ impl<T> Pmu<T> {
 #[pin_data(PinnedDrop)]
 pub struct Registration<T: Operations> {
     #[pin]
-    pmu: Pmu<T>,
+    pub(crate) pmu: Pmu<T>,
 }
 
 impl<T: Operations + 'static> Registration<T> {
-    /// Registers `driver` as the PMU `name`.
+    /// Registers `driver` as the PMU `name`. If that is taken, the error is `EEXIST`.
     ///
     /// `T` cannot borrow, because safe code can leak the registration. A driver that borrows from
     /// its device lets an adapter hold the registration, as [`crate::uncore`] does.

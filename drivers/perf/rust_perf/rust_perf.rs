@@ -2,9 +2,10 @@
 
 //! Safe Rust drivers for performance monitoring units (PMUs).
 //!
-//! There are two layers to build on:
+//! A driver builds on one of these:
 //!
 //! - [`pmu`] is `struct pmu` itself: the callbacks of the perf core, and registration.
+//! - [`free_running`] serves counters that can only be read. The driver says how.
 //! - [`uncore`] drives a block of narrow counters that the whole system shares. The driver
 //!   says how to program and read the block, and the layer does all the rest.
 //!
@@ -15,13 +16,20 @@ pub mod clock;
 pub mod context;
 pub mod event;
 pub mod format;
+pub mod free_running;
+mod hotplug;
 mod list;
 pub mod pmu;
 pub mod reset;
+pub mod scope;
 pub mod sdram;
+mod syscore;
 pub mod sysfs;
 
 #[cfg(all(CONFIG_COMMON_CLK, CONFIG_HAS_IOMEM))]
 pub mod uncore;
+
+#[cfg(CONFIG_X86)]
+pub mod x86;
 
 const __LOG_PREFIX: &[u8] = b"rust_perf\0";

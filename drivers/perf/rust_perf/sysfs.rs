@@ -191,6 +191,28 @@ impl Groups {
     }
 }
 
+/// Whether `/sys/bus/event_source/devices` has `name`. The perf core exports no way to ask.
+pub(crate) fn pmu_exists(name: &CStr) -> bool {
+    // SAFETY: The platform bus is never unregistered, and the parent of its set is `/sys/bus`.
+    // Each node that is looked up is put after its last use, and a null one is not used.
+    unsafe {
+        let platform = bindings::bus_get_kset(&raw const bindings::platform_bus_type);
+        let buses = (*(*platform).kobj.parent).sd;
+        let mut node = buses;
+        for part in [c"event_source", c"devices", name] {
+            let parent = node;
+            if !parent.is_null() {
+                node = bindings::rust_perf_sysfs_get_dirent(parent, part.as_char_ptr());
+            }
+            if parent != buses {
+                bindings::rust_perf_sysfs_put(parent);
+            }
+        }
+        bindings::rust_perf_sysfs_put(node);
+        !node.is_null()
+    }
+}
+
 fn terminated<T>(items: impl Iterator<Item = T>, end: T) -> Result<KVec<T>> {
     let mut list = KVec::new();
     for item in items {

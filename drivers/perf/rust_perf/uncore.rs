@@ -19,7 +19,6 @@ mod counter_set;
 mod counters;
 mod driver;
 mod engine;
-mod hotplug;
 mod lock;
 mod owner;
 mod registers;

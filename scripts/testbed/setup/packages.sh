@@ -38,4 +38,4 @@ TOOL_PACKAGES=(
 GUEST_ARCHITECTURES=armhf,arm64
 GUEST_PACKAGES_arm=(busybox linux-perf)
 GUEST_PACKAGES_arm64=(busybox "linux-perf/$BACKPORTS")
-GUEST_PACKAGES_x86=(busybox "linux-perf/$BACKPORTS" "linux-cpupower/$BACKPORTS")
+GUEST_PACKAGES_x86=(busybox "linux-perf/$BACKPORTS" {linux-cpupower,libcpupower1}"/$BACKPORTS")

@@ -92,7 +92,7 @@ unsafe extern "C" fn event_init<T: Operations>(event: *mut perf_event) -> c_int 
             return Err(ENOENT);
         }
         if sampling || per_task || cpu.is_none() {
-            return Err(EOPNOTSUPP);
+            return Err(T::UNSUPPORTED);
         }
 
         // SAFETY: This is `event_init`, the CPU is checked above, and only this function accepts

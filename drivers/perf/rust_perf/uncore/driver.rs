@@ -6,13 +6,13 @@
 //! cannot be leaked, and a [`Block`] may borrow from the bound device.
 
 use super::{
-    hotplug,
     owner::Interrupt,
     users::Uncore,
     Block,
     Clocks, //
 };
 use crate::{
+    hotplug,
     pmu::Pmu,
     sysfs::Files, //
 };

@@ -3,16 +3,21 @@
 //! The one CPU that has a block's events and takes its interrupt.
 
 use super::{
-    hotplug,
     users::Uncore,
     Block, //
 };
 use crate::{
     bindings,
     context::IrqsOff,
-    pmu::Pmu, //
+    hotplug,
+    list,
+    pmu::Pmu,
+    scope::Scope, //
 };
-use core::ptr::NonNull;
+use core::{
+    mem::offset_of,
+    ptr::NonNull, //
+};
 use kernel::{
     cpu::CpuId,
     irq::{
@@ -45,12 +50,41 @@ impl<B: Block, M> Uncore<B, M> {
     }
 }
 
+impl<B: Block, M> Pmu<Uncore<B, M>> {
+    /// How many events are fully opened on `cpu`, enabled or not.
+    ///
+    /// # Safety
+    ///
+    /// The PMU must have been registered at some time.
+    unsafe fn events_installed_on(&self, cpu: CpuId) -> usize {
+        let raw = self.as_raw();
+        // SAFETY: Registering set up the list and its lock, which keeps the members alive. Their
+        // two fields can change meanwhile, so they are read as `READ_ONCE()` would.
+        unsafe {
+            let lock = (&raw mut (*raw).events_lock).cast();
+            bindings::spin_lock(lock);
+            let link = offset_of!(bindings::perf_event, pmu_list);
+            let installed = list::events(&raw const (*raw).events, link).filter(|&event| {
+                let state = (&raw const (*event).attach_state).read_volatile();
+                state & bindings::PERF_ATTACH_CONTEXT != 0
+                    && (&raw const (*event).cpu).read_volatile() == i32::from(cpu)
+            });
+            let count = installed.count();
+            bindings::spin_unlock(lock);
+            count
+        }
+    }
+}
+
 impl<B: Block, M> hotplug::Handler for Pmu<Uncore<B, M>> {
     fn online(&self, cpu: CpuId) {
         self.driver.hand_over(None, cpu);
     }
 
-    fn offline(&self, cpu: CpuId, heir: CpuId) {
+    fn offline(&self, cpu: CpuId) {
+        let Some(heir) = Scope::System.heir(cpu) else {
+            return;
+        };
         let owner = self.driver.hand_over(Some(cpu), heir);
 
         // An open in flight may have picked `cpu` already. The perf core would leave its event

@@ -4,6 +4,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod calls;
 pub mod model;
 pub mod perf;
 #[allow(unsafe_code)]

@@ -95,7 +95,12 @@ impl Pmu {
     }
 
     pub fn open(self, terms: &str) -> Event {
-        Event::open(self.attr(terms), None).unwrap_or_else(|error| panic!("{terms}: {error}"))
+        self.open_on(0, terms)
+    }
+
+    pub fn open_on(self, cpu: i32, terms: &str) -> Event {
+        let event = Event::open_on(self.attr(terms), -1, cpu, None);
+        event.unwrap_or_else(|error| panic!("{terms}: {error}"))
     }
 
     /// Opens a group, the leader first, and then enables it.

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 const MAX_CPUS: u32 = 8;
 
 /// Each MSR, and the switch that says how many CPUs share one of it.
-const MSRS: [(u32, &str); 13] = [
+const MSRS: [(u32, &str); 17] = [
     (0x3f8, "cpus_per_die"),
     (0x3f9, "cpus_per_die"),
     (0x3fa, "cpus_per_die"),
@@ -24,6 +24,10 @@ const MSRS: [(u32, &str); 13] = [
     (0x630, "cpus_per_die"),
     (0x631, "cpus_per_die"),
     (0x632, "cpus_per_die"),
+    (0x658, "cpus_per_die"),
+    (0x659, "cpus_per_die"),
+    (0x65a, "cpus_per_die"),
+    (0x65b, "cpus_per_die"),
     (0x660, "cpus_per_core"),
     (0x664, "cpus_per_module"),
 ];

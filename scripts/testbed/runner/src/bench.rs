@@ -48,7 +48,7 @@ impl Row {
     }
 }
 
-fn measure(board: &Board, arguments: &str) -> Result<Vec<Row>> {
+fn measure(board: &Board, arguments: &str) -> Result<(Vec<Row>, String)> {
     let modules = [
         Some(&*board.rust_driver),
         board.c_driver.as_deref(),
@@ -58,7 +58,13 @@ fn measure(board: &Board, arguments: &str) -> Result<Vec<Row>> {
         .iter()
         .flatten()
         .map(|module| format!("bench {module} {arguments}"));
-    let command = commands.collect::<Vec<_>>().join(" && ");
+    let afterwards = modules[..2].iter().flatten().filter_map(|module| {
+        let command = board.bench_afterwards.as_ref()?;
+        Some(format!(
+            "modprobe {module} && {command} | sed 's/^/# {module}: /' && rmmod {module}"
+        ))
+    });
+    let command = commands.chain(afterwards).collect::<Vec<_>>().join(" && ");
     let guest = Guest {
         flavour: "release",
         command: Some(&command),
@@ -70,7 +76,9 @@ fn measure(board: &Board, arguments: &str) -> Result<Vec<Row>> {
     ensure!(status? == 0, "{}: {output}", board.name);
 
     let mut costs = Vec::new();
-    for line in output.lines() {
+    let (remarks, lines): (Vec<&str>, Vec<&str>) =
+        output.lines().partition(|line| line.starts_with('#'));
+    for line in lines {
         let [module, operation, events, accesses, instructions] =
             line.split(' ').collect::<Vec<_>>()[..]
         else {
@@ -102,7 +110,7 @@ fn measure(board: &Board, arguments: &str) -> Result<Vec<Row>> {
             null,
         })
     });
-    Ok(rows.collect())
+    Ok((rows.collect(), remarks.join("\n")))
 }
 
 fn table(board: &Board, rows: &[Row]) -> Result<String> {
@@ -209,8 +217,8 @@ pub fn run(boards: &str) -> Result<u8> {
     let boards: Vec<&str> = boards.split_whitespace().collect();
     let parts = boards.par_iter().map(|name| {
         let board = Board::load(name)?;
-        let rows = measure(&board, &board.bench)?;
-        println!("{}", table(&board, &rows)?);
+        let (rows, remarks) = measure(&board, &board.bench)?;
+        println!("{}{remarks}", table(&board, &rows)?);
         csv(&board, &rows)
     });
     let head = "board,operation,events,driver,accesses,instructions,driver_instructions\n";

@@ -36,6 +36,8 @@ pub struct Board {
     pub dtb: Option<String>,
     /// The arguments of the guest's `bench` program.
     pub bench: String,
+    /// A command that adds remarks to the benchmark, run with each real driver loaded.
+    pub bench_afterwards: Option<String>,
     /// Source that is added to the machine's device tree.
     #[serde(default)]
     pub device_tree: String,

@@ -156,7 +156,7 @@ impl<'a> Guest<'a> {
         let (models, timeout) = (product("programs", &["models"])?, self.timeout.to_string());
         let qemu = cmd!(
             sh,
-            "timeout --foreground {timeout} {program} -chardev {console} {machine...} {timing...} {more...}
+            "timeout --foreground {timeout} {program} -chardev {console} {timing...} {machine...} {more...}
                 {unused_ports...} -serial chardev:console -device rust-pmu-model,library={models}
                 -kernel {kernel} {dtb...} -initrd {initramfs} -append {append}"
         );

@@ -10,12 +10,13 @@ use rayon::prelude::*;
 use std::time::Instant;
 use xshell::{cmd, Shell};
 
-const LINTS: [&str; 6] = [
+const LINTS: [&str; 7] = [
     "rustfmt",
     "shellcheck",
     "clippy-testbed",
     "clippy-arm",
     "clippy-arm64",
+    "clippy-x86",
     "models",
 ];
 

@@ -10,7 +10,7 @@ mod shared_filter;
 
 use crate::{
     rig::Rig,
-    tools::{board, try_sh},
+    tools::board,
     uncore::{probe, Subject},
 };
 use guest::{model, perf::Pmu};
@@ -44,9 +44,7 @@ pub const SUBJECT: Subject = Subject {
 };
 
 fn rig(module: &str, switches: &[(&str, u64)]) -> Rig {
-    try_sh(&format!("rmmod {RUST}"));
-    try_sh(&format!("rmmod {C}"));
-    Rig::new(module, switches)
+    Rig::one_of([RUST, C], module, switches)
 }
 
 fn rate(signal: &str) -> f64 {

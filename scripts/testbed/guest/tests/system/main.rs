@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cstate;
 mod imx8;
 mod rig;
 mod sample;

@@ -2,7 +2,7 @@
 
 //! A freshly loaded driver on a fresh model, and ways to hold its counts against the tally.
 
-use crate::tools::{sh, try_sh, Log};
+use crate::tools::{report, sh, try_sh, Log};
 use guest::{model, perf::Event};
 
 /// The test fails if the kernel logs a complaint that it has not asked for.
@@ -24,6 +24,15 @@ impl Rig {
         let rig = Self::without_driver(module, switches);
         sh(&format!("modprobe {module}"));
         rig
+    }
+
+    /// For a PMU that two drivers can serve, of which `module` is one.
+    pub fn one_of(rivals: [&str; 2], module: &str, switches: &[(&str, u64)]) -> Self {
+        try_sh(&format!(
+            "for module in {}; do rmmod $module || true; done",
+            rivals.join(" ")
+        ));
+        Self::new(module, switches)
     }
 
     #[track_caller]
@@ -96,4 +105,25 @@ pub fn assert_exact(spans: &[Span], loss: f64) {
         assert_eq!(span.count, span.counted, "{spans:?}");
         assert!(span.loss() <= loss, "lost {} in {spans:?}", span.loss());
     }
+}
+
+/// `case` must go right on our driver and wrong on mainline's. It also returns what it saw.
+#[track_caller]
+pub fn only_c_fails(
+    drivers: [&str; 2],
+    name: &str,
+    switches: &[(&str, u64)],
+    case: impl Fn(&str) -> (bool, String),
+) {
+    let [rust, c] = drivers;
+    let mut theirs = Rig::one_of(drivers, c, switches);
+    let (right, seen) = case(c);
+    report(&format!("C driver, {name}"), &seen);
+    assert!(!right, "the C driver passes: {seen}");
+    theirs.log.complaints();
+    drop(theirs);
+
+    let _ours = Rig::one_of(drivers, rust, switches);
+    let (right, seen) = case(rust);
+    assert!(right, "{seen}");
 }

@@ -10,7 +10,7 @@ const PMU: Pmu = Pmu("rust_clock");
 #[test]
 fn perf_reads_its_clocks() {
     let _rig = Rig::new("rust_clock_pmu", &[]);
-    for stat in perf_stat("-C 0 -I 500 -e rust_clock/monotonic/,rust_clock/boottime/ sleep 1.2") {
+    for stat in perf_stat("-a -I 500 -e rust_clock/monotonic/,rust_clock/boottime/ sleep 1.2") {
         assert_near("nanoseconds", stat.per_second(), 1e9, 1e-3);
     }
 }

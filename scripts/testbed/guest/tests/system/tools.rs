@@ -7,6 +7,8 @@ use std::{
     io::{self, Read, Seek, SeekFrom},
     os::unix::fs::OpenOptionsExt,
     process::Command,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
     time::Duration,
 };
 
@@ -112,6 +114,11 @@ pub fn suspend(seconds: u32) {
     fs::write("/sys/power/state", "freeze").unwrap();
 }
 
+/// Suspends to RAM for a second or two, after which the CPUs have been reset.
+pub fn suspend_to_ram() {
+    sh("echo deep >/sys/power/mem_sleep; echo +2 >/sys/class/rtc/rtc0/wakealarm; echo mem >/sys/power/state");
+}
+
 /// The kernel's log from now on.
 pub struct Log(File);
 
@@ -147,4 +154,22 @@ impl Log {
         }
         messages
     }
+}
+
+/// Repeats `background` on three threads while `work` runs.
+pub fn race(background: impl Fn(&mut fastrand::Rng) + Sync, work: impl FnOnce()) {
+    let (done, background) = (&AtomicBool::new(false), &background);
+    thread::scope(|scope| {
+        for seed in 0..3 {
+            scope.spawn(move || {
+                let mut random = fastrand::Rng::with_seed(seed);
+                while !done.load(Relaxed) {
+                    background(&mut random);
+                }
+            });
+        }
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+        done.store(true, Relaxed);
+        outcome.unwrap();
+    });
 }

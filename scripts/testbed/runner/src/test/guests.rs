@@ -27,7 +27,11 @@ struct Suite {
     tests: Vec<String>,
     parallel: bool,
     device_tree: String,
+    /// More arguments for QEMU. Each of `variants` is a boot, and takes the place of `{}` in them.
     qemu: String,
+    variants: Vec<String>,
+    /// A word that `FILTER=` must have, for a suite that is too slow to run unasked.
+    only_for: String,
     kernel_arguments: String,
 }
 
@@ -54,38 +58,61 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
     }
 
     let mut jobs: Vec<Job> = Vec::new();
-    for suite in plan.suite {
-        for board in suite.boards.clone() {
-            let picked =
-                |test: &&&str| suite.takes(test) && filter.picks(&format!("{board} {test}"));
-            let picked: Vec<String> = tests
+    for suite in plan
+        .suite
+        .iter()
+        .filter(|suite| filter.0.contains(&suite.only_for))
+    {
+        let plain = [String::new()];
+        let variants = if suite.variants.is_empty() {
+            &plain[..]
+        } else {
+            &suite.variants
+        };
+        for (board, variant) in suite
+            .boards
+            .iter()
+            .flat_map(|b| variants.iter().map(move |v| (b, v)))
+        {
+            let label = [board, &suite.only_for, variant]
+                .map(String::as_str)
+                .join(" ");
+            let label = label.split_whitespace().collect::<Vec<_>>().join(" ");
+            let picked = tests
                 .iter()
-                .filter(picked)
-                .map(|&test| test.to_owned())
-                .collect();
+                .filter(|test| suite.takes(test) && filter.picks(&format!("{label} {test}")));
+            let picked: Vec<String> = picked.map(|&test| test.to_owned()).collect();
             if !picked.is_empty() {
-                let suite = suite.clone();
+                let (board, qemu) = (board.clone(), suite.qemu.replace("{}", variant));
+                let suite = Suite {
+                    qemu,
+                    ..suite.clone()
+                };
                 jobs.push(Box::new(move || {
-                    on(&board, |board| system_tests(board, &suite, &picked))
+                    on(&board, &label, |board| system_tests(board, &suite, &picked))
                 }));
             }
         }
     }
     for board in plan.kunit.boards {
         if filter.picks(&format!("{board} kunit")) {
-            jobs.push(Box::new(move || on(&board, kunit)));
+            jobs.push(Box::new(move || on(&board, &board, kunit)));
         }
     }
     Ok(jobs)
 }
 
-/// Puts the board before each name. A boot that goes wrong is a failure of its own.
-fn on(board: &str, tests: impl FnOnce(&Board) -> Result<Vec<Verdict>>) -> Vec<Verdict> {
+/// Puts `label` before each name. A boot that goes wrong is a failure of its own.
+fn on(
+    board: &str,
+    label: &str,
+    tests: impl FnOnce(&Board) -> Result<Vec<Verdict>>,
+) -> Vec<Verdict> {
     let verdicts = Board::load(board).and_then(|board| tests(&board));
     let verdicts = verdicts.unwrap_or_else(|error| vec![("boot".to_owned(), Err(error))]);
     let named = verdicts
         .into_iter()
-        .map(|(name, result)| (format!("{board} {name}"), result));
+        .map(|(name, result)| (format!("{label} {name}"), result));
     named.collect()
 }
 

@@ -10,19 +10,9 @@ use guest::{
     sys::{Attr, Page},
 };
 
-/// `case` returns whether it went right, and what it saw.
 #[track_caller]
-fn only_c_fails(name: &str, switches: &[(&str, u64)], case: impl Fn(&str) -> (bool, String)) {
-    let mut theirs = rig(C, switches);
-    let (right, seen) = case(C);
-    report(&format!("C driver, {name}"), &seen);
-    assert!(!right, "the C driver passes: {seen}");
-    theirs.log.complaints();
-    drop(theirs);
-
-    let _ours = rig(RUST, switches);
-    let (right, seen) = case(RUST);
-    assert!(right, "{seen}");
+fn only_c_fails(name: &str, case: impl Fn(&str) -> (bool, String)) {
+    crate::rig::only_c_fails([RUST, C], name, &[], case);
 }
 
 fn counts_all(terms: &str, signal: &str, work: impl FnOnce(&Event)) -> (bool, String) {
@@ -52,7 +42,7 @@ mod mp {
 
     #[test]
     fn closing_cycles_stops_the_others() {
-        only_c_fails("cycles closed", &[], |_| {
+        only_c_fails("cycles closed", |_| {
             counts_all("read-cycles", "read-cycles", |_| {
                 drop(PMU.open("cycles"));
                 sleep(1.0);
@@ -62,7 +52,7 @@ mod mp {
 
     #[test]
     fn reading_cycles_puts_off_the_collection() {
-        only_c_fails("cycles read often", &[], |_| {
+        only_c_fails("cycles read often", |_| {
             counts_all("axid-read,axi_id=0x70", "read-bytes-70", |event| {
                 let cycles = PMU.open("cycles");
                 for _ in 0..100 {
@@ -77,7 +67,7 @@ mod mp {
 
     #[test]
     fn reading_loses_counts() {
-        only_c_fails("tight loop", &[], |_| {
+        only_c_fails("tight loop", |_| {
             guest::sys::pin_to(PMU.file("cpumask").parse().unwrap()).unwrap();
             counts_all("axid-read", "read-bytes-00", |event| {
                 (0..2000).for_each(|_| _ = event.count());
@@ -87,7 +77,7 @@ mod mp {
 
     #[test]
     fn a_group_that_cannot_fit_is_accepted() {
-        only_c_fails("big group", &[], |_| {
+        only_c_fails("big group", |_| {
             let error = PMU
                 .open_group(&["read", "write", "activate", "precharge"])
                 .err();
@@ -98,7 +88,7 @@ mod mp {
 
     #[test]
     fn a_throttled_group_breaks_later_events() {
-        only_c_fails("after throttling", &[], |_| {
+        only_c_fails("after throttling", |_| {
             let limit = "/proc/sys/kernel/perf_event_max_sample_rate";
             sh(&format!("echo 250 >{limit}"));
             let cpu_clock = Attr {
@@ -118,7 +108,7 @@ mod mp {
 
     #[test]
     fn reserved_bits_are_accepted() {
-        only_c_fails("reserved bits", &[], |_| {
+        only_c_fails("reserved bits", |_| {
             let requests = [
                 "config=0x141",
                 "config=0x100",
@@ -131,7 +121,7 @@ mod mp {
 
     #[test]
     fn a_foreign_leader_is_taken_for_a_filter() {
-        only_c_fails("foreign leader", &[], |_| {
+        only_c_fails("foreign leader", |_| {
             let tracepoint = Attr {
                 kind: 2,
                 config: 0x41,
@@ -146,7 +136,7 @@ mod mp {
 
     #[test]
     fn a_plain_open_trips_lockdep() {
-        only_c_fails("lockdep", &[], |_| {
+        only_c_fails("lockdep", |_| {
             let mut log = Log::follow();
             PMU.open("read");
             let warned = log.complaints().iter().any(|line| line.contains("WARNING"));
@@ -156,7 +146,7 @@ mod mp {
 
     #[test]
     fn a_block_left_running_interrupts_for_ever() {
-        only_c_fails("left running", &[], |module| {
+        only_c_fails("left running", |module| {
             sh(&format!("rmmod {module}"));
             Page::map(0x3d80_0000).unwrap().write(0, 0b110);
             sh(&format!("modprobe {module}"));
@@ -167,7 +157,7 @@ mod mp {
 
     #[test]
     fn suspend_ends_the_counting() {
-        only_c_fails("after suspend", &[], |_| {
+        only_c_fails("after suspend", |_| {
             let event = PMU.open("read");
             suspend(2);
             let span = measure(&[(&event, "read")], || sleep(1.0))[0];
@@ -184,7 +174,7 @@ mod mq {
 
     #[test]
     fn cycles_are_masked_on_parts_without_a_start_value() {
-        only_c_fails("cycles on 8MQ", &[], |_| {
+        only_c_fails("cycles on 8MQ", |_| {
             counts_all("cycles", "cycles", |_| sleep(20.0))
         });
     }
@@ -195,7 +185,7 @@ mod qxp {
 
     #[test]
     fn a_filter_is_ignored_on_a_part_without_one() {
-        only_c_fails("no filter", &[], |_| {
+        only_c_fails("no filter", |_| {
             refuses_all(&[(PMU, "axid-read,axi_id=5"), (PMU, "axid-write,axi_mask=1")])
         });
     }
@@ -206,7 +196,7 @@ mod dxl {
 
     #[test]
     fn the_write_address_channel_cannot_be_chosen() {
-        only_c_fails("write channel", &[], |_| {
+        only_c_fails("write channel", |_| {
             let event = PMU.open("axid-write,axi_channel=1");
             let span = measure(&[(&event, "write-bursts-00")], || sleep(1.0))[0];
             (
@@ -218,7 +208,7 @@ mod dxl {
 
     #[test]
     fn what_the_part_lacks_is_accepted() {
-        only_c_fails("unsupported", &[], |_| {
+        only_c_fails("unsupported", |_| {
             refuses_all(&[
                 (Pmu("imx8_db0"), "event=0x2a"),
                 (PMU, "axid-read,axi_port=1"),

@@ -5,28 +5,6 @@
 use super::{hotplug::evict_owner, subject};
 use crate::{rig::*, tools::*};
 use guest::perf::Event;
-use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    thread,
-};
-
-/// Repeats `background` on three threads while `work` runs.
-fn race(background: impl Fn(&mut fastrand::Rng) + Sync, work: impl FnOnce()) {
-    let (done, background) = (&AtomicBool::new(false), &background);
-    thread::scope(|scope| {
-        for seed in 0..3 {
-            scope.spawn(move || {
-                let mut random = fastrand::Rng::with_seed(seed);
-                while !done.load(Relaxed) {
-                    background(&mut random);
-                }
-            });
-        }
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        done.store(true, Relaxed);
-        outcome.unwrap();
-    });
-}
 
 #[test]
 fn readers_and_openers_neither_lose_nor_double_a_count() {

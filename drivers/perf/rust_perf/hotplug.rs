@@ -13,13 +13,13 @@ use kernel::{
     types::Opaque, //
 };
 
-/// The methods may sleep. They run one at a time, and no other CPU comes or goes meanwhile.
-pub(super) trait Handler: Sync {
+/// The methods may sleep. They run on the CPU in question, one at a time, and no other CPU comes or goes meanwhile.
+pub(crate) trait Handler: Sync {
     /// Also called at registration, for each CPU that is online.
-    fn online(&self, cpu: CpuId);
+    fn online(&self, _cpu: CpuId) {}
 
-    /// `cpu` is about to go offline, and `heir` stays. The perf core still has `cpu`'s events.
-    fn offline(&self, cpu: CpuId, heir: CpuId);
+    /// `cpu` is about to go offline. The perf core still has its events.
+    fn offline(&self, cpu: CpuId);
 }
 
 /// # Invariants
@@ -27,7 +27,7 @@ pub(super) trait Handler: Sync {
 /// `state` is a hotplug state of ours, `node` is its one instance, and `handler` is valid.
 #[pin_data(PinnedDrop)]
 #[repr(C)]
-pub(super) struct Registration<T: Handler> {
+pub(crate) struct Registration<T: Handler> {
     #[pin]
     node: Opaque<bindings::hlist_node>,
     handler: NonNull<T>,
@@ -37,11 +37,14 @@ pub(super) struct Registration<T: Handler> {
 // SAFETY: It acts as a `&T`, `T` is `Sync`, and any thread may remove a hotplug state.
 unsafe impl<T: Handler> Send for Registration<T> {}
 
+// SAFETY: It has no methods.
+unsafe impl<T: Handler> Sync for Registration<T> {}
+
 impl<T: Handler> Registration<T> {
     /// # Safety
     ///
     /// `handler` must be valid from the start of the initialisation until the result is dropped.
-    pub(super) unsafe fn new(handler: NonNull<T>) -> impl PinInit<Self, Error> {
+    pub(crate) unsafe fn new(handler: NonNull<T>) -> impl PinInit<Self, Error> {
         try_pin_init!(Self {
             node: Opaque::zeroed(),
             handler,
@@ -82,16 +85,9 @@ impl<T: Handler> Registration<T> {
     /// Must be called only as the teardown callback of our state.
     unsafe extern "C" fn offline(cpu: c_uint, node: *mut bindings::hlist_node) -> c_int {
         // SAFETY: `node` is the first field of a `repr(C)` `Self`, and `cpu` names a CPU.
-        let (handler, cpu, heir) = unsafe {
-            (
-                (*node.cast::<Self>()).handler.as_ref(),
-                CpuId::from_u32_unchecked(cpu),
-                CpuId::from_u32(bindings::rust_perf_any_online_cpu_but(cpu)),
-            )
+        unsafe {
+            ((*node.cast::<Self>()).handler.as_ref()).offline(CpuId::from_u32_unchecked(cpu))
         };
-        if let Some(heir) = heir {
-            handler.offline(cpu, heir);
-        }
         0
     }
 }
