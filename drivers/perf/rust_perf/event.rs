@@ -31,7 +31,7 @@ use kernel::{
 ///
 /// # Invariants
 ///
-/// The event is valid and bound to a CPU, and [`data_slot`] holds a valid `D`.
+/// The event is valid, and [`data_slot`] holds a valid `D`.
 #[repr(transparent)]
 pub struct Event<D>(Opaque<bindings::perf_event>, PhantomData<D>);
 
@@ -68,19 +68,24 @@ impl<D> Event<D> {
         unsafe { &*data_slot(self.0.get()) }
     }
 
-    /// The CPU that the event counts on.
     #[inline]
-    pub fn cpu(&self) -> CpuId {
-        // SAFETY: By the type invariants, the event is valid and `cpu` names a CPU. The perf core
-        // changes it only while the event is in no context, when no callback can see the event.
-        unsafe { CpuId::from_i32_unchecked((*self.0.get()).cpu) }
+    pub(crate) fn as_raw(&self) -> *mut bindings::perf_event {
+        self.0.get()
+    }
+
+    /// The CPU that the event is bound to, unless it follows a task.
+    #[inline]
+    pub fn cpu(&self) -> Option<CpuId> {
+        // SAFETY: By the type invariants, the event is valid. The perf core changes `cpu` only while
+        // the event is in no context, when no callback can see the event.
+        CpuId::from_i32(unsafe { (*self.as_raw()).cpu })
     }
 
     /// Adds `delta` to the count that users read. Calls may nest, and may come from any CPU.
     #[inline]
     pub fn add_count(&self, delta: u64) {
         // SAFETY: By the type invariants, the event is valid.
-        let count = unsafe { &raw mut (*self.0.get()).count };
+        let count = unsafe { &raw mut (*self.as_raw()).count };
         // Here `local64_add()` would be a call, and on x86 not atomic against other CPUs.
         #[cfg(CONFIG_64BIT)]
         // SAFETY: A `local64_t` is an aligned word that C reads and writes in single accesses.
@@ -93,11 +98,33 @@ impl<D> Event<D> {
     }
 }
 
+/// An event that perf names the same way on every CPU. The codes are those of the user-space ABI.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Generic {
+    /// `PERF_COUNT_HW_*`
+    Hardware(u64),
+    /// `PERF_COUNT_HW_CACHE_*`: which cache, which operation, and whether accesses or misses.
+    Cache([u8; 3]),
+}
+
+/// What an event must not count.
+#[derive(Clone, Copy, Default)]
+pub struct Excluded {
+    /// User space.
+    pub user: bool,
+    /// The kernel.
+    pub kernel: bool,
+    /// The hypervisor.
+    pub hypervisor: bool,
+    /// The time that the CPU idles.
+    pub idle: bool,
+}
+
 /// A request to open an event, which the driver has yet to accept.
 ///
 /// # Invariants
 ///
-/// The perf core is inside `event_init` for this event, with `cpu` naming a CPU. All the accepted
+/// The perf core is inside `event_init` for this event. All the accepted
 /// events of its PMU are [`Event<D>`].
 pub struct NewEvent<D>(*mut bindings::perf_event, PhantomData<D>);
 
@@ -110,21 +137,63 @@ impl<D> NewEvent<D> {
         Self(event, PhantomData)
     }
 
-    /// The configuration words. No bit is set outside the fields of the driver's format.
+    #[inline]
+    fn attr(&self) -> &bindings::perf_event_attr {
+        // SAFETY: The event is valid and not yet shared.
+        unsafe { &(*self.0).attr }
+    }
+
+    /// The configuration words. Unless the event is [`Self::generic`], no bit is set outside the
+    /// fields of the driver's format.
     #[inline]
     pub fn config(&self) -> Config {
-        // SAFETY: The event is valid and not yet shared. Each union overlays only integers of one
-        // size.
-        Config(unsafe {
-            let attr = &(*self.0).attr;
-            [
-                attr.config,
-                attr.__bindgen_anon_3.config1,
-                attr.__bindgen_anon_4.config2,
-                attr.config3,
-                attr.config4,
-            ]
-        })
+        let attr = self.attr();
+        // SAFETY: Each union overlays only integers of one size.
+        let (config1, config2) = unsafe { (attr.__bindgen_anon_3.config1, attr.__bindgen_anon_4.config2) };
+        Config([attr.config, config1, config2, attr.config3, attr.config4])
+    }
+
+    /// The generic event that is asked for, if it is one.
+    #[inline]
+    pub fn generic(&self) -> Option<Generic> {
+        let [cache, operation, result, ..] = self.attr().config.to_le_bytes();
+        match self.attr().type_ {
+            bindings::perf_type_id_PERF_TYPE_HARDWARE => Some(Generic::Hardware(self.attr().config)),
+            bindings::perf_type_id_PERF_TYPE_HW_CACHE => Some(Generic::Cache([cache, operation, result])),
+            _ => None,
+        }
+    }
+
+    /// What the event must not count.
+    #[inline]
+    pub fn excluded(&self) -> Excluded {
+        let attr = self.attr();
+        Excluded {
+            user: attr.exclude_user() != 0,
+            kernel: attr.exclude_kernel() != 0,
+            hypervisor: attr.exclude_hv() != 0,
+            idle: attr.exclude_idle() != 0,
+        }
+    }
+
+    /// Whether the event has a sampling period or frequency.
+    #[inline]
+    pub fn samples(&self) -> bool {
+        // SAFETY: The union overlays only integers of one size.
+        unsafe { self.attr().__bindgen_anon_1.sample_period != 0 }
+    }
+
+    /// Whether its samples are to hold the latest branches.
+    #[inline]
+    pub fn wants_branch_stack(&self) -> bool {
+        self.attr().sample_type & u64::from(bindings::perf_event_sample_format_PERF_SAMPLE_BRANCH_STACK) != 0
+    }
+
+    /// Whether it counts for a task, and so never while the CPU idles.
+    #[inline]
+    pub fn is_per_task(&self) -> bool {
+        // SAFETY: The event is valid and not yet shared.
+        unsafe { (*self.0).attach_state & bindings::PERF_ATTACH_TASK != 0 }
     }
 
     /// Moves the event to `cpu`, whichever CPU the user asked for.

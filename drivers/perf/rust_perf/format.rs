@@ -38,6 +38,12 @@ impl Config {
         (self.0[field.word as usize] & field.mask()) >> field.low
     }
 
+    /// The first word.
+    #[inline]
+    pub const fn raw(&self) -> u64 {
+        self.0[0]
+    }
+
     /// A copy in which `field` is `value`, cut to the field's width.
     #[inline]
     pub const fn with(mut self, field: Field, value: u64) -> Self {
@@ -83,6 +89,11 @@ impl Field {
             low,
             high,
         }
+    }
+
+    /// Bits that are accepted, but have no file.
+    pub const fn unnamed(word: Word, bits: RangeInclusive<u8>) -> Self {
+        Self::new("", word, bits)
     }
 
     #[inline]

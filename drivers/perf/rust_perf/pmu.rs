@@ -2,15 +2,8 @@
 
 //! `struct pmu`: what a driver implements for the perf core, and how it registers.
 //!
-//! Events are counting events that are bound to a CPU. The rest is refused before a driver sees
-//! it:
-//!
-//! | Request | Error |
-//! |---|---|
-//! | Sampling, or counting for one task | [`Operations::UNSUPPORTED`] |
-//! | A bit outside [`Operations::FORMAT`] | `EINVAL` |
-//!
-//! The perf core then refuses exclude bits, cgroups and groups that mix PMUs, with `EINVAL`.
+//! Requests that the PMU's [`Context`] rules out get [`Operations::UNSUPPORTED`], and those with a
+//! bit outside [`Operations::FORMAT`] get `EINVAL`, before the driver sees them.
 
 mod callbacks;
 mod orphans;
@@ -44,6 +37,18 @@ use kernel::{
     types::Opaque, //
 };
 
+/// What a PMU can watch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Context {
+    /// All that happens on a CPU, or in the system. The perf core refuses exclude bits and cgroups.
+    System,
+    /// Tasks and cgroups too.
+    Task,
+    /// The CPU's own PMU. It also gets the generic and raw events, and the exclude bits, and samples
+    /// if [`Operations::SAMPLES`] is set.
+    Core,
+}
+
 /// What a series of calls between [`Operations::start_txn`] and its end is for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Transaction {
@@ -58,9 +63,6 @@ pub enum Transaction {
 /// Only `event_init`, `event_destroy` and `cpu` may sleep or allocate. The others run on the
 /// event's CPU with interrupts off and under a raw spinlock, so they must not take a
 /// [`kernel::sync::SpinLock`] either.
-///
-/// An event counts from `add` to `del`, even while the perf core throttles a sampling event in
-/// its group.
 #[vtable]
 pub trait Operations: Send + Sync + Sized {
     /// What the driver keeps with each event. It is stored in the event, which has room for at
@@ -69,6 +71,12 @@ pub trait Operations: Send + Sync + Sized {
 
     /// The fields of the configuration words.
     const FORMAT: &'static [Field];
+
+    /// What the PMU can watch.
+    const CONTEXT: Context = Context::System;
+
+    /// Whether it takes sampling events.
+    const SAMPLES: bool = false;
 
     /// The error for a kind of event that the PMU does not do. perf explains `EINVAL` too.
     const UNSUPPORTED: Error = EOPNOTSUPP;
@@ -90,6 +98,15 @@ pub trait Operations: Send + Sync + Sized {
     /// arrive in an NMI and in the middle of any other callback, itself included. That can
     /// even be just before `add` or just after `del`.
     fn read(&self, event: &Event<Self::EventData>);
+
+    /// Pauses an event, to throttle it or to change its period. This can be in an NMI.
+    ///
+    /// Counting events get this too when their group is throttled. Their running time goes on, so
+    /// they had best ignore it.
+    fn stop(&self, _event: &Event<Self::EventData>) {}
+
+    /// Ends a pause. This can be in an NMI.
+    fn start(&self, _event: &Event<Self::EventData>) {}
 
     /// Opens a batch of changes. Every `add` and `del` is inside one.
     fn disable(&self, _irqs: &IrqsOff) {}
@@ -179,6 +196,10 @@ impl<T: Operations> Pmu<T> {
         if sysfs::pmu_exists(&self.name) {
             return Err(EEXIST);
         }
+        let number = match T::CONTEXT {
+            Context::Core => bindings::perf_type_id_PERF_TYPE_RAW as c_int,
+            Context::System | Context::Task => -1,
+        };
         let raw = self.as_raw();
         // SAFETY: Nothing else uses these fields yet. What `raw` points to lives until it is
         // unregistered, and `Device` is a transparent wrapper of `struct device`.
@@ -186,7 +207,7 @@ impl<T: Operations> Pmu<T> {
             (*raw).parent = parent.map_or(ptr::null(), ptr::from_ref).cast_mut().cast();
             (*raw).scope = self.driver.scope().map_or(0, |scope| scope as u32);
             (*raw).attr_groups = self.groups.as_raw();
-            bindings::perf_pmu_register(raw, self.name.as_char_ptr(), -1)
+            bindings::perf_pmu_register(raw, self.name.as_char_ptr(), number)
         })?;
         self.registered.set(true);
         Ok(())

@@ -72,6 +72,9 @@ impl Files {
     }
 
     pub(crate) fn format(&mut self, field: &Field) -> Result {
+        if field.name.is_empty() {
+            return Ok(());
+        }
         self.text(Folder::Format, fmt!("{}", field.name), fmt!("{}", field))
     }
 

@@ -8,6 +8,7 @@
 //! under the perf core's contract for the callback of the same name.
 
 use super::{
+    Context,
     Operations,
     Pmu,
     Transaction, //
@@ -27,22 +28,25 @@ use crate::{
     format::Config, //
 };
 use kernel::{
-    cpu::CpuId,
     error::from_result,
     prelude::*, //
 };
 
 pub(super) fn table<T: Operations>() -> pmu {
     let batches = T::HAS_DISABLE || T::HAS_ENABLE;
+    let unless = |condition: bool, capability: u32| if condition { 0 } else { capability as c_int };
     pmu {
-        task_ctx_nr: bindings::perf_event_task_context_perf_invalid_context,
-        capabilities: (bindings::PERF_PMU_CAP_NO_EXCLUDE | bindings::PERF_PMU_CAP_NO_INTERRUPT)
-            as c_int,
+        task_ctx_nr: match T::CONTEXT {
+            Context::System => bindings::perf_event_task_context_perf_invalid_context,
+            Context::Task | Context::Core => bindings::perf_event_task_context_perf_hw_context,
+        },
+        capabilities: unless(T::CONTEXT == Context::Core, bindings::PERF_PMU_CAP_NO_EXCLUDE)
+            | unless(T::SAMPLES, bindings::PERF_PMU_CAP_NO_INTERRUPT),
         event_init: Some(event_init::<T>),
         add: Some(add::<T>),
         del: Some(del::<T>),
-        start: Some(keep_counting),
-        stop: Some(keep_counting),
+        start: Some(start::<T>),
+        stop: Some(stop::<T>),
         read: Some(read::<T>),
         pmu_disable: batches.then_some(disable::<T>),
         pmu_enable: batches.then_some(enable::<T>),
@@ -78,30 +82,16 @@ unsafe fn accepted<'a, T: Operations>(event: *mut perf_event) -> (&'a T, &'a Eve
 unsafe extern "C" fn event_init<T: Operations>(event: *mut perf_event) -> c_int {
     from_result(|| {
         // SAFETY: The event is valid and not yet shared, and `pmu` is the one that is being asked.
-        let (pmu, ours, sampling, per_task, cpu) = unsafe {
-            let (pmu, attr) = ((*event).pmu, &(*event).attr);
-            (
-                pmu,
-                attr.type_ == (*pmu).type_ as u32,
-                attr.__bindgen_anon_1.sample_period != 0,
-                (*event).attach_state & bindings::PERF_ATTACH_TASK != 0,
-                CpuId::from_i32((*event).cpu),
-            )
-        };
-        if !ours {
+        let (pmu, ours) = unsafe { ((*event).pmu, (*event).attr.type_ == (*(*event).pmu).type_ as u32) };
+        // SAFETY: This is `event_init`, and only this function accepts events for the PMU.
+        let mut new = unsafe { NewEvent::from_raw(event) };
+        if !ours && (T::CONTEXT != Context::Core || new.generic().is_none()) {
             return Err(ENOENT);
         }
-        if sampling || per_task || cpu.is_none() {
+        if (new.samples() && !T::SAMPLES) || (new.is_per_task() && T::CONTEXT == Context::System) {
             return Err(T::UNSUPPORTED);
         }
-
-        // SAFETY: This is `event_init`, the CPU is checked above, and only this function accepts
-        // events for the PMU.
-        let mut new = unsafe { NewEvent::from_raw(event) };
-        if !new
-            .config()
-            .is_within(&const { Config::covered_by(T::FORMAT) })
-        {
+        if ours && !new.config().is_within(&const { Config::covered_by(T::FORMAT) }) {
             return Err(EINVAL);
         }
         // SAFETY: Unregistering waits for this call.
@@ -150,9 +140,23 @@ unsafe extern "C" fn del<T: Operations>(event: *mut perf_event, _flags: c_int) {
     driver.del(event, &irqs);
 }
 
-/// `start` and `stop` serve sampling. A counting event gets them when its group is throttled, but
-/// its running time goes on, so its count has to as well.
-extern "C" fn keep_counting(_event: *mut perf_event, _flags: c_int) {}
+/// # Safety
+///
+/// See the module's documentation.
+unsafe extern "C" fn start<T: Operations>(event: *mut perf_event, _flags: c_int) {
+    // SAFETY: The perf core starts only active events, on their own CPU.
+    let (driver, event) = unsafe { accepted::<T>(event) };
+    driver.start(event);
+}
+
+/// # Safety
+///
+/// See the module's documentation.
+unsafe extern "C" fn stop<T: Operations>(event: *mut perf_event, _flags: c_int) {
+    // SAFETY: The perf core stops only active events, on their own CPU.
+    let (driver, event) = unsafe { accepted::<T>(event) };
+    driver.stop(event);
+}
 
 /// # Safety
 ///
@@ -167,8 +171,8 @@ unsafe extern "C" fn read<T: Operations>(event: *mut perf_event) {
 ///
 /// See the module's documentation.
 unsafe extern "C" fn disable<T: Operations>(pmu: *mut pmu) {
-    // SAFETY: The PMU has events, so it lives. For a PMU that cannot sample, batches come only
-    // from the scheduling of events, which runs with interrupts off and never in an NMI.
+    // SAFETY: The PMU has events, so it lives. The perf core opens batches only for
+    // the scheduling of events, which runs with interrupts off and never in an NMI.
     let (driver, irqs) = unsafe { (driver::<T>(pmu), IrqsOff::assume()) };
     driver.disable(&irqs);
 }

@@ -157,7 +157,7 @@ fn check_group<R: Request>(event: &NewEvent<Tap<R>>, request: R) -> Result<Optio
     for peer in event.peers() {
         idle.claim(peer.data().request, Claim::default())
             .ok_or(EINVAL)?;
-        cpu = Some(peer.cpu());
+        cpu = peer.cpu();
     }
     Ok(cpu)
 }
