@@ -27,6 +27,7 @@ $(obj)/$(rust-perf)/rust_perf.o: private modfile := $(rust-perf)/rust_perf
 # The kernel's bindings lack perf, and its bindgen rule is out of a module's reach.
 rust-perf-target-arm := arm-linux-gnueabi
 rust-perf-target-arm64 := aarch64-linux-gnu
+rust-perf-target-powerpc := powerpc64le-linux-gnu
 rust-perf-target-x86 := x86_64-linux-gnu
 
 # Only the flags that decide declarations and layouts: libclang rejects many of GCC's others.

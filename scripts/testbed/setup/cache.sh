@@ -55,3 +55,27 @@ step() (
 	logged "$dir.log" "$@"
 	touch .done
 )
+
+# apt_get ARCHITECTURE ARGUMENTS...: apt-get for downloads, with its lists in the current folder.
+apt_get() {
+	local apt=(apt-get -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o APT::Sandbox::User=root
+		-o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/lists" -o "Dir::Etc::SourceList=$PWD/sources.list")
+	shift
+	if [[ ! -e lists/.updated ]]; then
+		mkdir -p lists/partial
+		printf '%s\n' {deb,deb-src}" $MIRROR "{"$SUITE","$BACKPORTS"}" main" >sources.list
+		"${apt[@]}" update --error-on=any
+		touch lists/.updated
+	fi
+	"${apt[@]}" "$@"
+}
+
+# unpack_packages ARCHITECTURE PACKAGE...: their files in the current folder, without dependencies.
+unpack_packages() {
+	local package
+	apt_get "$1" download "${@:2}"
+	for package in ./*.deb; do
+		dpkg-deb --extract "$package" .
+		rm "$package"
+	done
+}

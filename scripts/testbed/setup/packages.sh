@@ -39,3 +39,13 @@ GUEST_ARCHITECTURES=armhf,arm64
 GUEST_PACKAGES_arm=(busybox linux-perf)
 GUEST_PACKAGES_arm64=(busybox "linux-perf/$BACKPORTS")
 GUEST_PACKAGES_x86=(busybox "linux-perf/$BACKPORTS" "linux-cpupower/$BACKPORTS")
+
+# Linux on powerpc needs rustc 1.95. These are unpacked beside the root's own compiler.
+NEWER_RUST_PACKAGES=(
+	rustc-web rust-web-src rust-web-clippy libstd-rust-web-dev libstd-rust-web-1.96 libllvm22
+)
+
+# The powerpc guest's perf is built here, statically, from these and the kernel's source.
+GUEST_PACKAGES_powerpc=(busybox-static libzstd-dev "libelf-dev/$BACKPORTS")
+GUEST_SOURCES_powerpc=(zlib)
+GUEST_STD_powerpc=(libstd-rust-dev)
