@@ -38,7 +38,7 @@ TOOL_PACKAGES=(
 GUEST_ARCHITECTURES=armhf,arm64
 GUEST_PACKAGES_arm=(busybox linux-perf)
 GUEST_PACKAGES_arm64=(busybox "linux-perf/$BACKPORTS")
-GUEST_PACKAGES_x86=(busybox "linux-perf/$BACKPORTS" {linux-cpupower,libcpupower1}"/$BACKPORTS")
+GUEST_PACKAGES_x86=(busybox kmod "linux-perf/$BACKPORTS" {linux-cpupower,libcpupower1}"/$BACKPORTS")
 
 # Linux on powerpc needs rustc 1.95. These are unpacked beside the root's own compiler.
 NEWER_RUST_PACKAGES=(

@@ -16,6 +16,7 @@ fn received_by_cpu_0() -> u64 {
 pub fn per_operation(pmu: Pmu, terms: &str, cpu: usize) -> [(&'static str, u64); 4] {
     pin_to(cpu).unwrap();
     let group = pmu.open_group(&[terms; 3]).unwrap();
+    let single = pmu.open(terms);
     let calls = |work: &dyn Fn()| {
         let before = received_by_cpu_0();
         (0..REPEATS).for_each(|_| work());
@@ -27,7 +28,7 @@ pub fn per_operation(pmu: Pmu, terms: &str, cpu: usize) -> [(&'static str, u64);
         group[0].enable();
     };
     [
-        ("read", calls(&|| _ = group[1].count())),
+        ("read", calls(&|| _ = single.count())),
         ("group_read", calls(&|| _ = group[0].group_counts())),
         ("enable_disable", calls(&toggle)),
         ("open_close", calls(&|| _ = pmu.open(terms))),

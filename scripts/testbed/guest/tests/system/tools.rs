@@ -114,9 +114,9 @@ pub fn suspend(seconds: u32) {
     fs::write("/sys/power/state", "freeze").unwrap();
 }
 
-/// Suspends to RAM for a second or two, after which the CPUs have been reset.
+/// Suspends to RAM until QEMU wakes the guest, with its CPUs reset.
 pub fn suspend_to_ram() {
-    sh("echo deep >/sys/power/mem_sleep; echo +2 >/sys/class/rtc/rtc0/wakealarm; echo mem >/sys/power/state");
+    sh("echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state");
 }
 
 /// The kernel's log from now on.

@@ -163,7 +163,7 @@ fn it_loads_by_the_alias_of_every_model_that_mainline_has() {
     sh(&format!(
         "mkdir -p /etc/modprobe.d; echo blacklist {C} >/etc/modprobe.d/cstate.conf"
     ));
-    try_sh("modprobe $(cat /sys/devices/system/cpu/modalias); true");
+    try_sh("modprobe -b $(cat /sys/devices/system/cpu/modalias); true");
     sh("rm /etc/modprobe.d/cstate.conf");
     assert!(sh("cat /proc/modules").contains(RUST));
 }
