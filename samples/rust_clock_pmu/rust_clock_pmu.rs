@@ -34,19 +34,21 @@ struct Clocks;
 
 #[vtable]
 impl Source for Clocks {
+    type Counter = fn() -> u64;
+
     const FORMAT: &'static [Field] = &[CLOCK];
     const RESETS_IN_SLEEP: bool = false;
 
-    fn decode(&self, config: &Config) -> Result<usize> {
-        Ok(config.get(CLOCK) as usize)
+    fn decode(&self, config: &Config) -> u64 {
+        config.get(CLOCK)
     }
 
-    fn read(&self, counter: usize) -> Option<u64> {
-        match counter {
-            0 => Some(clock::monotonic()),
-            1 => Some(clock::boottime()),
-            _ => None,
-        }
+    fn counter(&self, number: usize) -> Option<Self::Counter> {
+        [clock::monotonic, clock::boottime].get(number).copied()
+    }
+
+    fn read(now: Self::Counter) -> Option<u64> {
+        Some(now())
     }
 }
 

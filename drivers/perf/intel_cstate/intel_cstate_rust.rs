@@ -41,22 +41,22 @@ struct Residencies([Option<Msr>; MAX_COUNTERS]);
 
 #[vtable]
 impl Source for Residencies {
+    type Counter = Msr;
+
     const FORMAT: &'static [Field] = &[EVENT];
     const RESETS_IN_SLEEP: bool = true;
     const UNSUPPORTED: Error = EINVAL;
 
-    fn decode(&self, config: &Config) -> Result<usize> {
-        let counter = usize::try_from(config.get(EVENT))?;
-        self.0
-            .get(counter)
-            .copied()
-            .flatten()
-            .and(Some(counter))
-            .ok_or(EINVAL)
+    fn decode(&self, config: &Config) -> u64 {
+        config.get(EVENT)
     }
 
-    fn read(&self, counter: usize) -> Option<u64> {
-        self.0.get(counter)?.as_ref()?.read()
+    fn counter(&self, number: usize) -> Option<Msr> {
+        *self.0.get(number)?
+    }
+
+    fn read(msr: Msr) -> Option<u64> {
+        msr.read()
     }
 }
 

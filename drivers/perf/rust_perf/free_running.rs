@@ -46,6 +46,9 @@ pub const MAX_COUNTERS: usize = 16;
 /// A set of free-running counters, each at least 60 bits wide.
 #[vtable]
 pub trait Source: Send + Sync + 'static {
+    /// What it takes to read one counter. It is kept with each event.
+    type Counter: Copy + Send + Sync;
+
     /// The fields of the configuration words.
     const FORMAT: &'static [Field];
 
@@ -55,11 +58,14 @@ pub trait Source: Send + Sync + 'static {
     /// See [`pmu::Operations::UNSUPPORTED`].
     const UNSUPPORTED: Error = EOPNOTSUPP;
 
-    /// The number of the counter that a request is for, or `EINVAL`.
-    fn decode(&self, config: &Config) -> Result<usize>;
+    /// The number of the counter that a request is for.
+    fn decode(&self, config: &Config) -> u64;
 
-    /// The counter's value, if it exists and this CPU can read it. This can be in an NMI.
-    fn read(&self, counter: usize) -> Option<u64>;
+    /// The counter of that number, if there is one.
+    fn counter(&self, number: usize) -> Option<Self::Counter>;
+
+    /// The counter's value, if this CPU can read it. This can be in an NMI.
+    fn read(counter: Self::Counter) -> Option<u64>;
 }
 
 struct FreeRunning<S> {
@@ -69,55 +75,70 @@ struct FreeRunning<S> {
     offsets: [Offset; MAX_COUNTERS],
 }
 
-struct Tap {
-    counter: usize,
+/// # Invariants
+///
+/// `offset` points into the PMU, which is pinned and outlives its events.
+struct Tap<S: Source> {
+    counter: S::Counter,
+    offset: NonNull<Offset>,
     odometer: Odometer,
 }
 
-impl<S: Source> FreeRunning<S> {
+// SAFETY: `offset` acts as a shared reference to atomics, and the rest is `Send`.
+unsafe impl<S: Source> Send for Tap<S> {}
+
+// SAFETY: As above, and the rest is `Sync`.
+unsafe impl<S: Source> Sync for Tap<S> {}
+
+impl<S: Source> Tap<S> {
     #[inline]
-    fn value(&self, counter: usize) -> Option<u64> {
-        let counter = counter % MAX_COUNTERS;
-        Some(self.offsets[counter].apply(self.source.read(counter)?))
+    fn value(&self) -> Option<u64> {
+        // SAFETY: By the type invariants.
+        S::read(self.counter).map(|value| unsafe { self.offset.as_ref() }.apply(value))
     }
 }
 
 #[vtable]
 impl<S: Source> pmu::Operations for FreeRunning<S> {
     type OwnerModule = S::OwnerModule;
-    type EventData = Tap;
+    type EventData = Tap<S>;
 
     const FORMAT: &'static [Field] = S::FORMAT;
     const UNSUPPORTED: Error = S::UNSUPPORTED;
 
     #[inline]
-    fn event_init(&self, event: &mut NewEvent<Tap>) -> Result<Tap> {
+    fn event_init(&self, event: &mut NewEvent<Tap<S>>) -> Result<Tap<S>> {
+        let number: usize = self.source.decode(&event.config()).try_into()?;
         Ok(Tap {
-            counter: self.source.decode(&event.config())?,
+            // INVARIANT: Only a registered PMU is asked.
+            offset: self.offsets.get(number).ok_or(EINVAL)?.into(),
+            counter: self.source.counter(number).ok_or(EINVAL)?,
             odometer: Odometer::stopped(),
         })
     }
 
     /// Never fails: the perf core would then wake the CPU at every tick to try again.
     #[inline]
-    fn add(&self, event: &Event<Tap>, _irqs: &IrqsOff) -> Result {
+    fn add(&self, event: &Event<Tap<S>>, _irqs: &IrqsOff) -> Result {
         let tap = event.data();
-        if let Some(value) = self.value(tap.counter) {
+        if let Some(value) = tap.value() {
             tap.odometer.start(value);
         }
         Ok(())
     }
 
     #[inline]
-    fn del(&self, event: &Event<Tap>, _irqs: &IrqsOff) {
-        self.read(event);
-        event.data().odometer.stop();
+    fn del(&self, event: &Event<Tap<S>>, _irqs: &IrqsOff) {
+        let tap = event.data();
+        if let Some(growth) = tap.odometer.stop(|| tap.value()) {
+            event.add_count(growth);
+        }
     }
 
     #[inline]
-    fn read(&self, event: &Event<Tap>) {
+    fn read(&self, event: &Event<Tap<S>>) {
         let tap = event.data();
-        if let Some(growth) = tap.odometer.advance(|| self.value(tap.counter)) {
+        if let Some(growth) = tap.odometer.advance(|| tap.value()) {
             event.add_count(growth);
         }
     }
@@ -144,7 +165,7 @@ impl<S: Source> FreeRunning<S> {
             .enumerate()
             .filter(|_| S::RESETS_IN_SLEEP)
         {
-            action(offset, self.source.read(counter));
+            action(offset, self.source.counter(counter).and_then(S::read));
         }
     }
 }

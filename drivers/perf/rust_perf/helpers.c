@@ -93,20 +93,6 @@ SHIM(void rust_perf_reset_control_put(struct reset_control *reset))
 #include <asm/cpu_device_id.h>
 #include <asm/msr.h>
 
-/* Returned in two registers, which is cheaper than a pointer to the value. */
-struct rust_perf_msr {
-	u64 value;
-	int error;
-};
-
-SHIM(struct rust_perf_msr rust_perf_rdmsrq_safe(u32 number))
-{
-	struct rust_perf_msr msr;
-
-	msr.error = rdmsrq_safe(number, &msr.value);
-	return msr;
-}
-
 SHIM(int rust_perf_rdmsrq_safe_on_cpu(unsigned int cpu, u32 number, u64 *value))
 {
 	return rdmsrq_safe_on_cpu(cpu, number, value);

@@ -6,7 +6,13 @@
 //! [`asm/msr.h`](srctree/arch/x86/include/asm/msr.h)
 
 use crate::bindings;
-use core::mem::offset_of;
+use core::{
+    arch::asm,
+    mem::{
+        offset_of,
+        size_of, //
+    }, //
+};
 use kernel::{
     cpu::nr_cpu_ids,
     device_id::{
@@ -81,16 +87,39 @@ pub struct Msr(pub u32);
 
 impl Msr {
     /// Its value on this CPU, unless reading it faults. This works in an NMI.
+    ///
+    /// It is `rdmsrq_safe()` without the tracepoint. A call to that would double the cost of a read.
     #[inline]
     pub fn read(self) -> Option<u64> {
-        // SAFETY: A fault is caught, and reading an MSR does not touch memory.
-        let msr = unsafe { bindings::rust_perf_rdmsrq_safe(self.0) };
-        (msr.error == 0).then_some(msr.value)
+        /// At a fault, go on with `-EIO` in register 1, which is `ecx`.
+        const FIXUP: u32 = bindings::EX_TYPE_RDMSR_SAFE | (1 << bindings::EX_DATA_REG_SHIFT);
+        let (low, high, number): (u64, u64, i32);
+        // SAFETY: The exception table catches a fault, and changes only the registers that are
+        // outputs here. Reading an MSR does not touch memory.
+        unsafe {
+            asm!(
+                "2: rdmsr",
+                "3:",
+                ".pushsection __ex_table, \"aM\", @progbits, {size}",
+                ".balign 4",
+                ".long 2b - .",
+                ".long 3b - .",
+                ".long {fixup}",
+                ".popsection",
+                size = const size_of::<bindings::exception_table_entry>(),
+                fixup = const FIXUP,
+                inout("ecx") self.0 => number,
+                out("rax") low,
+                out("rdx") high,
+                options(nostack),
+            );
+        }
+        (number != -(bindings::EIO as i32)).then_some((high << 32) | low)
     }
 
     /// Whether any online CPU can read it. This may sleep.
     pub fn exists(self) -> bool {
-        // SAFETY: As in `read`. The CPU exists, and an offline one is an error.
+        // SAFETY: A fault is caught. The CPU exists, and an offline one is an error.
         let reads =
             |cpu| unsafe { bindings::rust_perf_rdmsrq_safe_on_cpu(cpu, self.0, &mut 0) } == 0;
         (0..nr_cpu_ids()).any(reads)

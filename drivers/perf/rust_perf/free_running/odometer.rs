@@ -8,7 +8,6 @@
 use core::sync::atomic::{
     AtomicU64,
     Ordering::{
-        AcqRel,
         Acquire,
         Relaxed,
         Release, //
@@ -16,11 +15,19 @@ use core::sync::atomic::{
 };
 use kernel::macros::kunit_tests;
 
-/// Readings are cut to the narrowest width that a source may have. At 5 GHz that wraps in 7 years.
-const MASK: u64 = (1 << 60) - 1;
+/// Readings are kept in the top 60 bits of a word, which is the least width that a source may have.
+/// They then wrap with the word, at 5 GHz every 7 years.
+const SHIFT: u32 = 4;
 
 /// Not a reading.
-const STOPPED: u64 = u64::MAX;
+const STOPPED: u64 = 1;
+
+/// A step back is a reset that nobody announced, and not years of growth.
+#[inline]
+fn growth(from: u64, to: u64) -> Option<u64> {
+    let step = to.wrapping_sub(from);
+    (step as i64 >= 0).then_some(step >> SHIFT)
+}
 
 /// The reading up to which an event has counted.
 pub(super) struct Odometer(AtomicU64);
@@ -33,27 +40,22 @@ impl Odometer {
 
     #[inline]
     pub(super) fn start(&self, value: u64) {
-        self.0.store(value & MASK, Release);
+        self.0.store(value << SHIFT, Release);
     }
 
+    /// The growth since the last call. Of callers that race, one gets it, and the others nothing.
     #[inline]
-    pub(super) fn stop(&self) {
-        self.0.store(STOPPED, Release);
+    pub(super) fn advance(&self, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
+        let last = Some(self.0.load(Acquire)).filter(|&last| last != STOPPED)?;
+        let now = read()? << SHIFT;
+        growth(self.0.compare_exchange(last, now, Release, Relaxed).ok()?, now)
     }
 
-    /// The growth since the last call. Of callers that race, each gets a part of its own.
+    /// The last of the growth.
     #[inline]
-    pub(super) fn advance(&self, mut read: impl FnMut() -> Option<u64>) -> Option<u64> {
-        let mut last = self.0.load(Acquire);
-        while last != STOPPED {
-            let now = read()? & MASK;
-            match self.0.compare_exchange_weak(last, now, AcqRel, Acquire) {
-                // A step back is a reset that nobody announced, and not years of growth.
-                Ok(_) => return Some(now.wrapping_sub(last) & MASK).filter(|&by| by <= MASK / 2),
-                Err(newer) => last = newer,
-            }
-        }
-        None
+    pub(super) fn stop(&self, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
+        let last = Some(self.0.swap(STOPPED, Acquire)).filter(|&last| last != STOPPED)?;
+        growth(last, read()? << SHIFT)
     }
 }
 
@@ -71,14 +73,14 @@ impl Offset {
     }
 
     pub(super) fn save(&self, value: Option<u64>) {
-        let saved = value.map_or(STOPPED, |value| self.apply(value) & MASK);
+        let saved = value.map_or(STOPPED, |value| self.apply(value) << SHIFT);
         self.saved.store(saved, Relaxed);
     }
 
     pub(super) fn restore(&self, value: Option<u64>) {
         let saved = self.saved.load(Relaxed);
         if let Some(value) = value.filter(|_| saved != STOPPED) {
-            self.amount.store(saved.wrapping_sub(value), Relaxed);
+            self.amount.store((saved >> SHIFT).wrapping_sub(value), Relaxed);
         }
     }
 }
@@ -94,7 +96,7 @@ mod tests {
         odometer.start(10);
         assert_eq!(odometer.advance(|| None), None);
         assert_eq!(odometer.advance(|| Some(17)), Some(7));
-        odometer.stop();
+        assert_eq!(odometer.stop(|| Some(19)), Some(2));
         assert_eq!(odometer.advance(|| Some(20)), None);
     }
 
@@ -108,14 +110,14 @@ mod tests {
     }
 
     #[test]
-    fn a_nested_reader_takes_its_own_part() {
-        let (odometer, mut readings, mut nested) =
-            (Odometer::stopped(), [10, 30].into_iter(), None);
+    fn a_nested_reader_leaves_nothing_to_count_twice() {
+        let (odometer, mut nested) = (Odometer::stopped(), None);
         odometer.start(0);
         let outer = odometer.advance(|| {
-            nested = nested.or_else(|| odometer.advance(|| Some(20)));
-            readings.next()
+            nested = odometer.advance(|| Some(20));
+            Some(10)
         });
-        assert_eq!((nested, outer), (Some(20), Some(10)));
+        assert_eq!((nested, outer), (Some(20), None));
+        assert_eq!(odometer.advance(|| Some(30)), Some(10));
     }
 }

@@ -113,18 +113,6 @@ fn a_counter_is_offered_if_any_cpu_can_read_it() {
 }
 
 #[test]
-fn a_read_that_interrupts_a_read_takes_nothing_twice() {
-    let _rig = rig(RUST, &[]);
-    sys::pin_to(0).unwrap();
-    let event = PACKAGE.open("c2-residency");
-    let _reader = sys::read_from_bpf(&event.0, c"read_msr").unwrap();
-    assert_follows(&event, "60d-0", || {
-        let reads = growth("reads", || (0..100).for_each(|_| _ = event.count()));
-        assert!(reads >= 200, "nothing nested: {reads}");
-    });
-}
-
-#[test]
 fn it_makes_no_more_msr_reads_or_cross_cpu_calls_than_mainline() {
     let [ours, theirs] = BOTH.map(|module| {
         let _rig = rig(module, &[]);
