@@ -106,7 +106,10 @@ impl Code {
         if self.mark() {
             mask |= Self::SAMPLE_MODE_MASK;
         }
-        Shared { mask, value: value & mask }
+        Shared {
+            mask,
+            value: value & mask,
+        }
     }
 
     /// Its part of MMCR1, when it is on `counter`, from 0 to 3.
@@ -136,12 +139,17 @@ impl Shared {
     pub(crate) fn mmcr1(self) -> Mmcr1 {
         let qualifier = Code::from(self.value).cache_sel().get() & 3;
         let fabric = (self.value >> (Code::THRESH_STOP_SHIFT + TO_FABRIC)) & 0xff;
-        Mmcr1::from((qualifier << Mmcr1::L1_QUALIFIER_SHIFT) | (fabric << Mmcr1::FABRIC_MATCH_SHIFT))
+        Mmcr1::from(
+            (qualifier << Mmcr1::L1_QUALIFIER_SHIFT) | (fabric << Mmcr1::FABRIC_MATCH_SHIFT),
+        )
     }
 
     pub(crate) fn mmcra(self) -> Mmcra {
         let code = Code::from(self.value);
-        let (control, mode) = ((self.value >> Code::THRESH_STOP_SHIFT) & 0xff, code.sample_mode().get());
+        let (control, mode) = (
+            (self.value >> Code::THRESH_STOP_SHIFT) & 0xff,
+            code.sample_mode().get(),
+        );
         Mmcra::from(
             (control << Mmcra::THRESHOLD_CONTROL_SHIFT)
                 | ((mode >> 2) << Mmcra::SAMPLE_ELIGIBILITY_SHIFT)

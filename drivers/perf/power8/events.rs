@@ -92,7 +92,9 @@ const ALTERNATIVES: &[[u64; 2]] = &[
 const TASK_ALTERNATIVES: &[[u64; 2]] = &[[PM_CYC, PM_RUN_CYC], [PM_INST_CMPL, PM_RUN_INST_CMPL]];
 
 pub(crate) fn publish(files: &mut Files) -> Result {
-    let named = GENERIC.iter().filter_map(|&(name, _, code)| Some((name?, code)));
+    let named = GENERIC
+        .iter()
+        .filter_map(|&(name, _, code)| Some((name?, code)));
     for (name, code) in named {
         files.event(name, &[(EVENT, code)])?;
     }
@@ -107,7 +109,9 @@ pub(crate) fn code_of(generic: Generic) -> Result<u64> {
     let row = GENERIC.iter().find(|row| row.1 == generic);
     row.map(|row| row.2).ok_or(match generic {
         Cache([L1I, WRITE, MISS]) => EINVAL,
-        Hardware(_) | Cache([..=LL, ..=PREFETCH, ..=MISS] | [DTLB | ITLB, READ, ACCESS]) => EOPNOTSUPP,
+        Hardware(_) | Cache([..=LL, ..=PREFETCH, ..=MISS] | [DTLB | ITLB, READ, ACCESS]) => {
+            EOPNOTSUPP
+        }
         Cache(_) => EINVAL,
     })
 }

@@ -117,7 +117,8 @@ impl Core for Power8 {
             .with_in_idle(excluded.idle)
             .with_in_kernel(excluded.kernel && !self.is_hypervisor)
             .with_in_hypervisor(
-                (excluded.kernel && self.is_hypervisor) || (excluded.hypervisor && self.is_partition),
+                (excluded.kernel && self.is_hypervisor)
+                    || (excluded.hypervisor && self.is_partition),
             );
         Request::new(code, event.is_per_task(), frozen, only).ok_or(EINVAL)
     }
@@ -128,7 +129,13 @@ impl Core for Power8 {
     }
 
     #[inline]
-    fn prepare(&self, shadow: &mut Shadow, requests: &[&Request], plan: &Plan, counters: &mut [u8; COUNTERS]) -> bool {
+    fn prepare(
+        &self,
+        shadow: &mut Shadow,
+        requests: &[&Request],
+        plan: &Plan,
+        counters: &mut [u8; COUNTERS],
+    ) -> bool {
         let intact = shadow.is_current();
         if !intact {
             MMCR0.write(FROZEN);
@@ -156,7 +163,11 @@ impl Core for Power8 {
             powerpc::write_counter(counter, value);
         }
         let stays_zero = value == 0 && !shadow.running;
-        shadow.zeroed = if stays_zero { shadow.zeroed | bit } else { shadow.zeroed & !bit };
+        shadow.zeroed = if stays_zero {
+            shadow.zeroed | bit
+        } else {
+            shadow.zeroed & !bit
+        };
     }
 
     #[inline]

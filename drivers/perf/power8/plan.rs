@@ -35,7 +35,12 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    pub(crate) fn new(code: u64, per_task: bool, frozen: Mmcr2, only: Option<Access>) -> Option<Self> {
+    pub(crate) fn new(
+        code: u64,
+        per_task: bool,
+        frozen: Mmcr2,
+        only: Option<Access>,
+    ) -> Option<Self> {
         let (codes, choices) = spellings(code, per_task);
         Code::from(code).is_valid().then(|| Self {
             codes: codes.map(Code::from),
@@ -78,8 +83,10 @@ impl Plan {
     #[inline]
     pub(crate) fn find(requests: &[&Request]) -> Option<Self> {
         let mut first_choices = requests.iter().zip(0..);
-        (first_choices.try_fold(Self::default(), |plan, (request, index)| plan.with(request, index, 0)))
-            .or_else(|| Self::default().search(requests, 0))
+        (first_choices.try_fold(Self::default(), |plan, (request, index)| {
+            plan.with(request, index, 0)
+        }))
+        .or_else(|| Self::default().search(requests, 0))
     }
 
     /// At most three ways on each of six levels.
@@ -87,7 +94,8 @@ impl Plan {
         let [request, rest @ ..] = requests else {
             return Some(self);
         };
-        (0..request.choices).find_map(|choice| self.with(request, index, choice)?.search(rest, index + 1))
+        (0..request.choices)
+            .find_map(|choice| self.with(request, index, choice)?.search(rest, index + 1))
     }
 
     #[inline]
@@ -101,13 +109,21 @@ impl Plan {
         }
         self.named |= named;
         self.choices |= u16::from(choice) << (2 * (index % 8));
-        self.shared = self.shared.and(if choice == 0 { request.shared } else { code.shared() })?;
+        self.shared = self.shared.and(if choice == 0 {
+            request.shared
+        } else {
+            code.shared()
+        })?;
         Some(self)
     }
 
     /// Also fills in the counter of each request, with PMC1 as 0.
     #[inline]
-    pub(crate) fn settings(&self, requests: &[&Request], counters: &mut [u8; COUNTERS]) -> Settings {
+    pub(crate) fn settings(
+        &self,
+        requests: &[&Request],
+        counters: &mut [u8; COUNTERS],
+    ) -> Settings {
         let (mut used, mut choices) = (self.named, self.choices);
         let (mut mmcr1, mut mmcr2) = (self.shared.mmcr1().into_raw(), 0);
         for (request, place) in requests.iter().zip(counters) {
@@ -176,7 +192,10 @@ mod tests {
 
     #[test]
     fn an_alternative_gives_way() {
-        assert_eq!(fit([0x3_e054, 0x3_00fc], false).map(|fitted| fitted.0[0]), Some(3));
+        assert_eq!(
+            fit([0x3_e054, 0x3_00fc], false).map(|fitted| fitted.0[0]),
+            Some(3)
+        );
         assert!(fit([0x1_00ee, 0x1_0068], true).is_none());
     }
 

@@ -73,7 +73,8 @@ pub(crate) fn take(marked: bool, only: Option<Access>, wanted: Wanted) -> Option
     let sier = Sier::from(SIER.read());
     let source = sier.source();
     let useless = marked
-        && ((wanted.origin() && !sier.siar_valid()) || (wanted.source() && !sier.describes_instruction()));
+        && ((wanted.origin() && !sier.siar_valid())
+            || (wanted.source() && !sier.describes_instruction()));
     if useless || only.is_some_and(|only| source.access != Some(only)) {
         return None;
     }
@@ -86,7 +87,11 @@ pub(crate) fn take(marked: bool, only: Option<Access>, wanted: Wanted) -> Option
         marked,
         address: (wanted.address() && (!marked || sier.sdar_valid())).then(|| SDAR.read()),
         source,
-        weight: timed.then(|| Mmcra::from(MMCRA.read()).latency()).unwrap_or(0),
+        weight: if timed {
+            Mmcra::from(MMCRA.read()).latency()
+        } else {
+            0
+        },
     })
 }
 
@@ -96,11 +101,15 @@ mod tests {
 
     #[test]
     fn sier_names_the_source() {
-        let load = |level: u64, sub: u64| Sier::from((sub << 53) | (1 << 15) | (level << 1)).source();
+        let load =
+            |level: u64, sub: u64| Sier::from((sub << 53) | (1 << 15) | (level << 1)).source();
         assert_eq!(load(2, 0).place, Place::Cache(2));
         let hops = [0, 1, 2, 3].map(|sub| load(4, sub).place);
         assert_eq!(hops, [0, 0, 1, 2].map(Place::Memory));
-        assert_eq!((load(5, 3).place, load(5, 3).modified), (Place::PeerCache(3), true));
+        assert_eq!(
+            (load(5, 3).place, load(5, 3).modified),
+            (Place::PeerCache(3), true)
+        );
         assert_eq!(Sier::from((3 << 15) | 2).source(), Source::default());
     }
 

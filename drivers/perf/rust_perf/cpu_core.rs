@@ -102,7 +102,12 @@ pub trait Core: Send + Sync + 'static {
     fn acknowledge(&self, state: Option<&mut Self::State>);
 
     /// Describes the instruction that ended a period of `request`, unless it is of no use.
-    fn sample(&self, state: &Self::State, request: &Self::Request, wanted: Wanted) -> Option<Sample>;
+    fn sample(
+        &self,
+        state: &Self::State,
+        request: &Self::Request,
+        wanted: Wanted,
+    ) -> Option<Sample>;
 }
 
 struct CpuPmu<C: Core> {
@@ -136,7 +141,9 @@ impl<C: Core> pmu::Operations for CpuPmu<C> {
     #[inline]
     fn add(&self, event: &Event<C::Request>, _irqs: &IrqsOff) -> Result {
         // SAFETY: The perf core keeps an added event alive until it has called `del` on this CPU.
-        let added = self.cpus.with(|slots| unsafe { slots.add(&self.core, event) });
+        let added = self
+            .cpus
+            .with(|slots| unsafe { slots.add(&self.core, event) });
         added.flatten().ok_or(EAGAIN)
     }
 
@@ -152,11 +159,13 @@ impl<C: Core> pmu::Operations for CpuPmu<C> {
     }
 
     fn stop(&self, event: &Event<C::Request>) {
-        self.cpus.with(|slots| slots.set_paused(&self.core, event, true));
+        self.cpus
+            .with(|slots| slots.set_paused(&self.core, event, true));
     }
 
     fn start(&self, event: &Event<C::Request>) {
-        self.cpus.with(|slots| slots.set_paused(&self.core, event, false));
+        self.cpus
+            .with(|slots| slots.set_paused(&self.core, event, false));
     }
 
     #[inline]

@@ -149,7 +149,8 @@ impl<D> NewEvent<D> {
     pub fn config(&self) -> Config {
         let attr = self.attr();
         // SAFETY: Each union overlays only integers of one size.
-        let (config1, config2) = unsafe { (attr.__bindgen_anon_3.config1, attr.__bindgen_anon_4.config2) };
+        let (config1, config2) =
+            unsafe { (attr.__bindgen_anon_3.config1, attr.__bindgen_anon_4.config2) };
         Config([attr.config, config1, config2, attr.config3, attr.config4])
     }
 
@@ -158,8 +159,12 @@ impl<D> NewEvent<D> {
     pub fn generic(&self) -> Option<Generic> {
         let [cache, operation, result, ..] = self.attr().config.to_le_bytes();
         match self.attr().type_ {
-            bindings::perf_type_id_PERF_TYPE_HARDWARE => Some(Generic::Hardware(self.attr().config)),
-            bindings::perf_type_id_PERF_TYPE_HW_CACHE => Some(Generic::Cache([cache, operation, result])),
+            bindings::perf_type_id_PERF_TYPE_HARDWARE => {
+                Some(Generic::Hardware(self.attr().config))
+            }
+            bindings::perf_type_id_PERF_TYPE_HW_CACHE => {
+                Some(Generic::Cache([cache, operation, result]))
+            }
             _ => None,
         }
     }
@@ -186,7 +191,9 @@ impl<D> NewEvent<D> {
     /// Whether its samples are to hold the latest branches.
     #[inline]
     pub fn wants_branch_stack(&self) -> bool {
-        self.attr().sample_type & u64::from(bindings::perf_event_sample_format_PERF_SAMPLE_BRANCH_STACK) != 0
+        self.attr().sample_type
+            & u64::from(bindings::perf_event_sample_format_PERF_SAMPLE_BRANCH_STACK)
+            != 0
     }
 
     /// Whether it counts for a task, and so never while the CPU idles.

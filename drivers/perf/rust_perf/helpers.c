@@ -16,6 +16,9 @@
 /* Rust is the only caller, so a prototype serves only to satisfy -Wmissing-prototypes. */
 #define SHIM(signature) signature; signature
 
+/* bindgen cannot evaluate BIT(). */
+static const unsigned int RUST_PERF_EV_CAP_READ_SCOPE __maybe_unused = PERF_EV_CAP_READ_SCOPE;
+
 SHIM(void rust_perf_local64_add(u64 value, local64_t *counter))
 {
 	local64_add(value, counter);

@@ -85,7 +85,8 @@ pub struct Change {
 /// A block of counters.
 ///
 /// The methods that get [`Counters`] run one at a time, with the clocks on and interrupts off.
-/// They must not sleep, allocate or panic.
+/// They must not sleep, allocate or panic. Only `collect` may log: the others can run under the
+/// scheduler's locks.
 pub trait Block: Send + Sync {
     /// See [`Signal`].
     type Signal: Signal;

@@ -72,6 +72,7 @@ pub(crate) struct Ddrperfm<'bound> {
     catalog: Catalog,
     /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
     slow_to_stop: AtomicFlag,
+    overflowed: AtomicFlag,
     loss_reported: AtomicFlag,
 }
 
@@ -82,6 +83,7 @@ impl<'bound> Ddrperfm<'bound> {
             io: Registers::map(pdev)?,
             catalog,
             slow_to_stop: AtomicFlag::new(false),
+            overflowed: AtomicFlag::new(false),
             loss_reported: AtomicFlag::new(false),
         })
     }
@@ -176,12 +178,7 @@ impl<'bound> Ddrperfm<'bound> {
     }
 
     /// Stops the block, saves `kept`, calls `meanwhile`, and starts all counters from zero.
-    fn restart(
-        &self,
-        counters: &mut Counters<Signal>,
-        kept: CounterSet,
-        meanwhile: impl FnOnce(),
-    ) -> Status {
+    fn restart(&self, counters: &mut Counters<Signal>, kept: CounterSet, meanwhile: impl FnOnce()) {
         let status = self.stop_and_wait();
         self.record(counters, kept);
         self.clear(status.overflowed);
@@ -190,7 +187,9 @@ impl<'bound> Ddrperfm<'bound> {
         for counter in CounterSet::range(0..TIME_COUNTER + 1) {
             counters.restart(counter, 0);
         }
-        status
+        if status.overflowed {
+            self.overflowed.store(true, Relaxed);
+        }
     }
 }
 
@@ -213,7 +212,7 @@ impl Block for Ddrperfm<'_> {
     fn read(&self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
         // Sources disagree on whether START zeroes MP2's counters. After a clear it is all one.
         if self.catalog.family == Family::Mp2 {
-            return self.collect(counters);
+            return self.restart(counters, counters.running(), || ());
         }
         if self.slow_to_stop.load(Relaxed) {
             self.stop_and_wait();
@@ -225,8 +224,8 @@ impl Block for Ddrperfm<'_> {
     }
 
     fn collect(&self, counters: &mut Counters<Signal>) {
-        let status = self.restart(counters, counters.running(), || ());
-        if status.overflowed && !self.loss_reported.xchg(true, Relaxed) {
+        self.restart(counters, counters.running(), || ());
+        if self.overflowed.load(Relaxed) && !self.loss_reported.xchg(true, Relaxed) {
             dev_warn!(
                 self.dev,
                 "counts lost to an overflow: something held off the timer for seconds\n"

@@ -31,7 +31,14 @@ impl<C: Core> pmi::Handler for CpuPmu<C> {
                 return false;
             }
             slots.iter().for_each(|slot| slot.update());
-            let periods = slots.iter().filter_map(|slot| Some((slot.event, slot.end_period()?)));
+            // Without an overflow nothing has stopped the counters, and one from here on would be lost.
+            if !slots.iter().any(|slot| slot.has_overflowed()) {
+                self.core.acknowledge(None);
+                slots.iter().for_each(|slot| slot.update());
+            }
+            let periods = slots
+                .iter()
+                .filter_map(|slot| Some((slot.event, slot.end_period()?)));
             for (place, period) in ended.iter_mut().zip(periods) {
                 *place = Some(period);
             }
@@ -44,7 +51,9 @@ impl<C: Core> pmi::Handler for CpuPmu<C> {
         for (event, period) in ended.into_iter().map_while(|period| period) {
             // SAFETY: The event was active above, and this CPU cannot remove it during an interrupt.
             let (event, wanted) = unsafe { (event.as_ref(), Wanted::of(event.as_ref().as_raw())) };
-            let sample = self.cpus.with(|slots| self.core.sample(&slots.state, event.data(), wanted));
+            let sample = self
+                .cpus
+                .with(|slots| self.core.sample(&slots.state, event.data(), wanted));
             if SAMPLING {
                 // SAFETY: As above, and `regs` is this interrupt's.
                 unsafe { report(event, sample.flatten(), period, regs) };
@@ -57,7 +66,9 @@ impl<C: Core> pmi::Handler for CpuPmu<C> {
         });
         if SAMPLING {
             // SAFETY: This is the PMU's interrupt.
-            unsafe { bindings::perf_sample_event_took(bindings::sched_clock().wrapping_sub(start)) };
+            unsafe {
+                bindings::perf_sample_event_took(bindings::sched_clock().wrapping_sub(start))
+            };
         }
     }
 }

@@ -10,6 +10,8 @@ use crate::bindings::{
     perf_event_sample_format_PERF_SAMPLE_DATA_SRC as DATA_SRC,
     perf_event_sample_format_PERF_SAMPLE_IP as IP,
     perf_event_sample_format_PERF_SAMPLE_PHYS_ADDR as PHYS_ADDR,
+    perf_event_sample_format_PERF_SAMPLE_REGS_INTR as REGS_INTR,
+    perf_event_sample_format_PERF_SAMPLE_REGS_USER as REGS_USER,
     perf_event_sample_format_PERF_SAMPLE_WEIGHT as WEIGHT,
     perf_event_sample_format_PERF_SAMPLE_WEIGHT_STRUCT as WEIGHT_STRUCT, //
 };
@@ -51,9 +53,17 @@ impl Wanted {
         self.any(WEIGHT | WEIGHT_STRUCT)
     }
 
+    pub(crate) fn registers(self) -> bool {
+        self.any(REGS_INTR | REGS_USER)
+    }
+
     /// The flags of the fields that the perf core need not fill in.
     pub(crate) fn provided(self) -> u64 {
-        let weight = if self.weight() { WEIGHT | WEIGHT_STRUCT } else { 0 };
+        let weight = if self.weight() {
+            WEIGHT | WEIGHT_STRUCT
+        } else {
+            0
+        };
         (self.0 & u64::from(IP | DATA_SRC)) | u64::from(weight)
     }
 }
@@ -154,7 +164,11 @@ impl Source {
             Place::Memory(1) => bits!(LVL REM_RAM1),
             Place::Memory(_) => bits!(LVL REM_RAM2),
         };
-        let snoop = if self.modified { bits!(SNOOP HITM) } else { bits!(SNOOP HIT) };
+        let snoop = if self.modified {
+            bits!(SNOOP HITM)
+        } else {
+            bits!(SNOOP HIT)
+        };
         access | bits!(LVL HIT) | hit | snoop
     }
 }

@@ -20,7 +20,7 @@ use core::ptr::{
 };
 
 /// A counter interrupts when it reaches this.
-pub(super) const OVERFLOW: u32 = 1 << 31;
+const OVERFLOW: u32 = 1 << 31;
 
 /// # Invariants
 ///
@@ -67,30 +67,43 @@ impl<R> Slot<R> {
         // A counter stops at its overflow, so it never wraps. One that reads less was reset.
         let delta = read_counter(counter.into()).saturating_sub(self.last);
         self.last += delta;
-        self.stale |= self.last >= OVERFLOW;
+        self.stale |= self.has_overflowed();
         if !self.paused {
             self.event().add_count(delta.into());
             *self.left() = self.left().saturating_sub(delta.into());
         }
     }
 
+    #[inline]
+    pub(super) fn has_overflowed(&self) -> bool {
+        self.last >= OVERFLOW
+    }
+
     /// If a period is over, starts the next, and returns the length of the one that has ended.
     pub(super) fn end_period(&mut self) -> Option<u64> {
         let period = self.period();
-        if period == 0 || self.paused || self.last < OVERFLOW || *self.left() > 0 {
+        if period == 0 || self.paused || !self.has_overflowed() || *self.left() > 0 {
             return None;
         }
         // Counts past the end go to the next period, unless they fill it too.
         let left = self.left().saturating_add(period as i64);
         *self.left() = if left > 0 { left } else { period as i64 };
         // SAFETY: As in `period`.
-        let last_period = unsafe { &mut (*self.event().as_raw()).hw.__bindgen_anon_2.__bindgen_anon_1.last_period };
+        let last_period = unsafe {
+            &mut (*self.event().as_raw())
+                .hw
+                .__bindgen_anon_2
+                .__bindgen_anon_1
+                .last_period
+        };
         Some(core::mem::replace(last_period, period))
     }
 
     #[inline]
     fn reload<C: Core>(&mut self, core: &C, state: &mut C::State) {
-        let (Some(counter), true) = (self.counter, self.stale) else { return };
+        let (Some(counter), true) = (self.counter, self.stale) else {
+            return;
+        };
         // The interrupt comes on an edge, so a period that is over has to be one count short of it.
         let distance = match self.period() == 0 || self.paused {
             true => OVERFLOW,
@@ -147,7 +160,10 @@ impl<C: Core> Default for Slots<C> {
 
 /// The requests of `slots`, in `buffer`.
 #[inline]
-fn requests<'a, 'b, R>(slots: &'a [Option<Slot<R>>; COUNTERS], buffer: &'b mut [&'a R; COUNTERS]) -> &'b [&'a R] {
+fn requests<'a, 'b, R>(
+    slots: &'a [Option<Slot<R>>; COUNTERS],
+    buffer: &'b mut [&'a R; COUNTERS],
+) -> &'b [&'a R] {
     let mut count = 0;
     for (slot, place) in slots.iter().map_while(Option::as_ref).zip(&mut *buffer) {
         *place = slot.event().data();
@@ -222,7 +238,10 @@ impl<C: Core> Slots<C> {
     }
 
     pub(super) fn set_paused(&mut self, core: &C, event: &Event<C::Request>, paused: bool) {
-        if let Some(slot) = self.find(event).filter(|slot| slot.period() != 0 && slot.paused != paused) {
+        if let Some(slot) = self
+            .find(event)
+            .filter(|slot| slot.period() != 0 && slot.paused != paused)
+        {
             slot.update();
             (slot.paused, slot.stale) = (paused, true);
             if self.running {
@@ -247,11 +266,15 @@ impl<C: Core> Slots<C> {
 
     #[inline]
     pub(super) fn thaw(&mut self, core: &C) {
-        let (Some(first), false) = (&self.slots[0], self.running) else { return };
+        let (Some(first), false) = (&self.slots[0], self.running) else {
+            return;
+        };
         let mut buffer = [first.event().data(); COUNTERS];
         let requests = requests(&self.slots, &mut buffer);
         // Events that fitted together still do when some have left.
-        let Some(plan) = self.plan.or_else(|| core.plan(requests)) else { return };
+        let Some(plan) = self.plan.or_else(|| core.plan(requests)) else {
+            return;
+        };
         self.plan = Some(plan);
 
         if !core::mem::replace(&mut self.in_use, true) {
@@ -259,7 +282,12 @@ impl<C: Core> Slots<C> {
         }
         let mut counters = [0; COUNTERS];
         let intact = core.prepare(&mut self.state, requests, &plan, &mut counters);
-        for (slot, counter) in self.slots.iter_mut().map_while(Option::as_mut).zip(counters) {
+        for (slot, counter) in self
+            .slots
+            .iter_mut()
+            .map_while(Option::as_mut)
+            .zip(counters)
+        {
             // Freezing may have swallowed the interrupt of an overflow. This finds it.
             if intact {
                 slot.update();
@@ -269,7 +297,12 @@ impl<C: Core> Slots<C> {
                 slot.stale = true;
             }
         }
-        for (slot, counter) in self.slots.iter_mut().map_while(Option::as_mut).zip(counters) {
+        for (slot, counter) in self
+            .slots
+            .iter_mut()
+            .map_while(Option::as_mut)
+            .zip(counters)
+        {
             slot.counter = Some(counter);
             slot.reload(core, &mut self.state);
         }

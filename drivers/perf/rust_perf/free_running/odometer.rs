@@ -46,9 +46,13 @@ impl Odometer {
     /// The growth since the last call. Of callers that race, one gets it, and the others nothing.
     #[inline]
     pub(super) fn advance(&self, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
-        let last = Some(self.0.load(Acquire)).filter(|&last| last != STOPPED)?;
+        // If it is stopped, this makes the exchange fail, which is cheaper than asking.
+        let last = self.0.load(Acquire) & !STOPPED;
         let now = read()? << SHIFT;
-        growth(self.0.compare_exchange(last, now, Release, Relaxed).ok()?, now)
+        growth(
+            self.0.compare_exchange(last, now, Release, Relaxed).ok()?,
+            now,
+        )
     }
 
     /// The last of the growth.
@@ -80,7 +84,8 @@ impl Offset {
     pub(super) fn restore(&self, value: Option<u64>) {
         let saved = self.saved.load(Relaxed);
         if let Some(value) = value.filter(|_| saved != STOPPED) {
-            self.amount.store((saved >> SHIFT).wrapping_sub(value), Relaxed);
+            self.amount
+                .store((saved >> SHIFT).wrapping_sub(value), Relaxed);
         }
     }
 }

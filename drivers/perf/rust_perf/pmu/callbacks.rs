@@ -29,7 +29,8 @@ use crate::{
 };
 use kernel::{
     error::from_result,
-    prelude::*, //
+    prelude::*,
+    sync::rcu, //
 };
 
 pub(super) fn table<T: Operations>() -> pmu {
@@ -40,8 +41,10 @@ pub(super) fn table<T: Operations>() -> pmu {
             Context::System => bindings::perf_event_task_context_perf_invalid_context,
             Context::Task | Context::Core => bindings::perf_event_task_context_perf_hw_context,
         },
-        capabilities: unless(T::CONTEXT == Context::Core, bindings::PERF_PMU_CAP_NO_EXCLUDE)
-            | unless(T::SAMPLES, bindings::PERF_PMU_CAP_NO_INTERRUPT),
+        capabilities: unless(
+            T::CONTEXT == Context::Core,
+            bindings::PERF_PMU_CAP_NO_EXCLUDE,
+        ) | unless(T::SAMPLES, bindings::PERF_PMU_CAP_NO_INTERRUPT),
         event_init: Some(event_init::<T>),
         add: Some(add::<T>),
         del: Some(del::<T>),
@@ -82,7 +85,12 @@ unsafe fn accepted<'a, T: Operations>(event: *mut perf_event) -> (&'a T, &'a Eve
 unsafe extern "C" fn event_init<T: Operations>(event: *mut perf_event) -> c_int {
     from_result(|| {
         // SAFETY: The event is valid and not yet shared, and `pmu` is the one that is being asked.
-        let (pmu, ours) = unsafe { ((*event).pmu, (*event).attr.type_ == (*(*event).pmu).type_ as u32) };
+        let (pmu, ours) = unsafe {
+            (
+                (*event).pmu,
+                (*event).attr.type_ == (*(*event).pmu).type_ as u32,
+            )
+        };
         // SAFETY: This is `event_init`, and only this function accepts events for the PMU.
         let mut new = unsafe { NewEvent::from_raw(event) };
         if !ours && (T::CONTEXT != Context::Core || new.generic().is_none()) {
@@ -91,7 +99,11 @@ unsafe extern "C" fn event_init<T: Operations>(event: *mut perf_event) -> c_int 
         if (new.samples() && !T::SAMPLES) || (new.is_per_task() && T::CONTEXT == Context::System) {
             return Err(T::UNSUPPORTED);
         }
-        if ours && !new.config().is_within(&const { Config::covered_by(T::FORMAT) }) {
+        if ours
+            && !new
+                .config()
+                .is_within(&const { Config::covered_by(T::FORMAT) })
+        {
             return Err(EINVAL);
         }
         // SAFETY: Unregistering waits for this call.
@@ -112,8 +124,18 @@ unsafe extern "C" fn event_init<T: Operations>(event: *mut perf_event) -> c_int 
 ///
 /// See the module's documentation.
 unsafe extern "C" fn destroy<T: Operations>(event: *mut perf_event) {
-    // SAFETY: The perf core destroys an accepted event once, after its last other callback, so the
-    // data can be moved out. Unregistering waits for this call.
+    // SAFETY: The event is valid.
+    let (state, caps) = unsafe { ((*event).state, (*event).event_caps as u32) };
+    // A BPF program keeps an event from being closed, but not from being revoked. With a scope it
+    // may still be reading on another CPU, with interrupts off.
+    if state == bindings::perf_event_state_PERF_EVENT_STATE_REVOKED
+        && caps & bindings::RUST_PERF_EV_CAP_READ_SCOPE != 0
+    {
+        rcu::synchronize_rcu();
+    }
+
+    // SAFETY: The perf core destroys an accepted event once, and its last other callback is over, so
+    // the data can be moved out. Unregistering waits for this call.
     let (driver, data) = unsafe {
         let data = data_slot::<T::EventData>(event).read();
         (driver::<T>((*event).pmu_private.cast()), data)
@@ -162,7 +184,7 @@ unsafe extern "C" fn stop<T: Operations>(event: *mut perf_event, _flags: c_int) 
 ///
 /// See the module's documentation.
 unsafe extern "C" fn read<T: Operations>(event: *mut perf_event) {
-    // SAFETY: The perf core reads only active events, and keeps them alive meanwhile.
+    // SAFETY: The perf core reads only active events, and `destroy` comes after this call.
     let (driver, event) = unsafe { accepted::<T>(event) };
     driver.read(event);
 }

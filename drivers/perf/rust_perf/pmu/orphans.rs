@@ -5,13 +5,21 @@
 //! Such an event belongs to the PMU's context until it is closed. Linux 7.3 does not revoke it
 //! with the PMU, and oopses at its next use. So unregistering has to wait for it.
 
-use crate::bindings;
+use crate::{
+    bindings,
+    list, //
+};
+use core::ptr;
 use kernel::{
     cpu::nr_cpu_ids,
+    error::from_err_ptr,
     prelude::*,
-    sync::atomic::{
-        Acquire,
-        Atomic, //
+    sync::{
+        atomic::{
+            Acquire,
+            Atomic, //
+        },
+        rcu, //
     },
     time::{
         delay::fsleep,
@@ -39,12 +47,12 @@ pub(super) unsafe fn await_in_unregister(pmu: *mut bindings::pmu) {
 
 /// # Safety
 ///
-/// `pmu` must be a `struct pmu` that still has its contexts.
+/// `pmu` must be a `struct pmu` that still has its contexts and its device.
 unsafe extern "C" fn wait(pmu: *mut c_void) {
     let pmu = pmu.cast::<bindings::pmu>();
     let mut told = false;
     // SAFETY: The caller's promise passes on.
-    while unsafe { has_orphans(pmu) } {
+    while unsafe { has_orphans_on_cpus(pmu) || has_orphans_in_tasks(pmu) } {
         if !core::mem::replace(&mut told, true) {
             // SAFETY: A PMU keeps its name until it is unregistered.
             let name = unsafe { CStr::from_char_ptr((*pmu).name) };
@@ -60,7 +68,7 @@ unsafe extern "C" fn wait(pmu: *mut c_void) {
 /// # Safety
 ///
 /// `pmu` must still have its contexts.
-unsafe fn has_orphans(pmu: *mut bindings::pmu) -> bool {
+unsafe fn has_orphans_on_cpus(pmu: *mut bindings::pmu) -> bool {
     let in_use = |cpu| {
         // SAFETY: The context of a possible CPU is valid, and its count is an `atomic_t`.
         unsafe {
@@ -77,5 +85,82 @@ unsafe fn has_orphans(pmu: *mut bindings::pmu) -> bool {
         let found = (0..nr_cpu_ids()).any(in_use);
         bindings::cpus_read_unlock();
         found
+    }
+}
+
+/// Tasks' contexts are on no list, so this goes through the events of the software PMUs.
+///
+/// # Safety
+///
+/// `pmu` must still have its device.
+unsafe fn has_orphans_in_tasks(pmu: *mut bindings::pmu) -> bool {
+    // SAFETY: `pmu` is valid.
+    if unsafe { (*pmu).task_ctx_nr } == bindings::perf_event_task_context_perf_invalid_context {
+        return false;
+    }
+    let named = [
+        c"software",
+        c"tracepoint",
+        c"kprobe",
+        c"uprobe",
+        c"breakpoint",
+    ];
+    // SAFETY: The device is on the bus of all PMUs, whose devices have their PMU as their data.
+    let named = named.into_iter().filter_map(|name| unsafe {
+        let (bus, name) = ((*(*pmu).dev).bus, name.as_char_ptr().cast());
+        let dev = bindings::bus_find_device(
+            bus,
+            ptr::null_mut(),
+            name,
+            Some(bindings::device_match_name),
+        );
+        let software = dev.as_ref().map(|dev| dev.driver_data.cast());
+        bindings::put_device(dev);
+        software
+    });
+    let clocks = [
+        bindings::perf_sw_ids_PERF_COUNT_SW_CPU_CLOCK,
+        bindings::perf_sw_ids_PERF_COUNT_SW_TASK_CLOCK,
+    ];
+    let mut all = Iterator::chain(named.map(Ok), clocks.map(clock_pmu));
+    // SAFETY: All of these are built in, and stay registered. After an error, ask again later.
+    all.any(|software| software.map_or(true, |software| unsafe { has_events_in(software, pmu) }))
+}
+
+/// The PMUs of the two clocks have no device, so only an event leads to them.
+fn clock_pmu(config: u32) -> Result<*mut bindings::pmu> {
+    let mut attr = bindings::perf_event_attr {
+        type_: bindings::perf_type_id_PERF_TYPE_SOFTWARE,
+        size: size_of::<bindings::perf_event_attr>() as u32,
+        config: config.into(),
+        ..Default::default()
+    };
+    attr.set_disabled(1);
+    // SAFETY: The arguments are valid, and the event is released after its only use.
+    unsafe {
+        let task = current!().as_ptr().cast();
+        let event =
+            bindings::perf_event_create_kernel_counter(&mut attr, -1, task, None, ptr::null_mut());
+        let pmu = (*from_err_ptr(event)?).pmu;
+        bindings::perf_event_release_kernel(event);
+        Ok(pmu)
+    }
+}
+
+/// Whether an event of `software` is in a context of `pmu`.
+///
+/// # Safety
+///
+/// `software` must be registered.
+unsafe fn has_events_in(software: *mut bindings::pmu, pmu: *mut bindings::pmu) -> bool {
+    let _rcu = rcu::read_lock();
+    // SAFETY: The PMU is registered. An event that still has references has not let go of its
+    // context, which RCU then keeps. The two fields are read as `READ_ONCE()` would.
+    unsafe {
+        list::count_events_of(software, |event| {
+            let alive = (&raw const (*event).refcount.counter).read_volatile() != 0;
+            let context = (&raw const (*event).pmu_ctx).read_volatile();
+            alive && !context.is_null() && (*context).pmu == pmu
+        }) != 0
     }
 }

@@ -5,7 +5,10 @@
 //! The architecture's helpers take the address and the privilege from the built-in driver, which
 //! is absent. So the perf core gets a copy of the registers that has the sample's own.
 
-use super::is_hypervisor;
+use super::{
+    is_hypervisor,
+    MMCRA, //
+};
 use crate::{
     bindings,
     cpu_core::{
@@ -33,14 +36,20 @@ fn is_kernel_address(address: u64) -> bool {
 /// # Safety
 ///
 /// `interrupted` must be the registers of the interrupt that this CPU is handling.
-unsafe fn regs_at(sample: &Sample, interrupted: NonNull<bindings::pt_regs>, hide_kernel: bool) -> Option<bindings::pt_regs> {
+unsafe fn regs_at(
+    sample: &Sample,
+    interrupted: NonNull<bindings::pt_regs>,
+    hide_kernel: bool,
+) -> Option<bindings::pt_regs> {
     // SAFETY: The registers are valid, and the union overlays only integers.
     let msr = unsafe { interrupted.as_ref().__bindgen_anon_1.user_regs.msr };
     let in_user = msr & MSR_PR != 0;
     let (address, privilege) = match sample.origin {
         // Unless an instruction was marked, the interrupted one fits the user's stack better.
         Some((_, Privilege::User)) if in_user && !sample.marked => (None, Privilege::User),
-        Some((address, Privilege::User)) if is_kernel_address(address) => (Some(address), Privilege::Kernel),
+        Some((address, Privilege::User)) if is_kernel_address(address) => {
+            (Some(address), Privilege::Kernel)
+        }
         Some((address, privilege)) => (Some(address), privilege),
         None if in_user => (None, Privilege::User),
         None => (None, Privilege::Kernel),
@@ -63,7 +72,9 @@ unsafe fn regs_at(sample: &Sample, interrupted: NonNull<bindings::pt_regs>, hide
         fields.result = 0;
         match privilege {
             Privilege::User => fields.msr |= MSR_PR,
-            Privilege::Hypervisor if !is_hypervisor() => fields.msr = (fields.msr & !MSR_PR) | MSR_HV,
+            Privilege::Hypervisor if !is_hypervisor() => {
+                fields.msr = (fields.msr & !MSR_PR) | MSR_HV
+            }
             _ => fields.msr &= !(MSR_PR | MSR_HV),
         }
         Some(regs)
@@ -77,19 +88,34 @@ unsafe fn regs_at(sample: &Sample, interrupted: NonNull<bindings::pt_regs>, hide
 ///
 /// `event` must be active on this CPU, and `interrupted` must be the registers of the interrupt
 /// that this CPU is handling.
-pub(crate) unsafe fn report<D>(event: &Event<D>, sample: Option<Sample>, period: u64, interrupted: NonNull<bindings::pt_regs>) {
+pub(crate) unsafe fn report<D>(
+    event: &Event<D>,
+    sample: Option<Sample>,
+    period: u64,
+    interrupted: NonNull<bindings::pt_regs>,
+) {
     let event = event.as_raw();
     // SAFETY: The event is valid, and this part of its attributes does not change.
     let (hide_kernel, wanted) = unsafe { ((*event).attr.exclude_kernel() != 0, Wanted::of(event)) };
     // SAFETY: The caller's promise passes on.
-    let located = sample.and_then(|sample| Some((sample, unsafe { regs_at(&sample, interrupted, hide_kernel) }?)));
+    let located = sample.and_then(|sample| {
+        Some((sample, unsafe {
+            regs_at(&sample, interrupted, hide_kernel)
+        }?))
+    });
     let Some((sample, mut regs)) = located else {
         // SAFETY: The event is active on this CPU, in its interrupt.
         unsafe { bindings::perf_event_account_interrupt(event) };
         return;
     };
 
-    let address = sample.address.filter(|&address| !(hide_kernel && is_kernel_address(address)));
+    if wanted.registers() {
+        // That is where the architecture's code looks for it.
+        regs.__bindgen_anon_1.user_regs.dsisr = MMCRA.read() as usize;
+    }
+    let address = sample
+        .address
+        .filter(|&address| !(hide_kernel && is_kernel_address(address)));
     let mut data = MaybeUninit::<bindings::perf_sample_data>::uninit();
     let data = data.as_mut_ptr();
     // SAFETY: `data` is set up before the call, which reads only the fields that its flags name.

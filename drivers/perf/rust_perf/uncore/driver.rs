@@ -76,13 +76,15 @@ pub trait Driver: 'static {
     ) -> Result<Setup<'bound, Self::Block<'bound>>>;
 }
 
+type Irq<'bound, B, M> = irq::Registration<'bound, Interrupt<B, M>>;
+
 /// The driver data of a bound device.
 #[pin_data(PinnedDrop)]
 pub struct Registration<'bound, B: Block, M> {
     // These two are dropped before the PMU that they point to.
     #[pin]
     hotplug: hotplug::Registration<Pmu<Uncore<B, M>>>,
-    irq: Option<Pin<KBox<irq::Registration<'bound, Interrupt<B, M>>>>>,
+    irq: Option<Pin<KBox<Irq<'bound, B, M>>>>,
     #[pin]
     pmu: Pmu<Uncore<B, M>>,
 }

@@ -14,10 +14,7 @@ use crate::{
     pmu::Pmu,
     scope::Scope, //
 };
-use core::{
-    mem::offset_of,
-    ptr::NonNull, //
-};
+use core::ptr::NonNull;
 use kernel::{
     cpu::CpuId,
     irq::{
@@ -57,21 +54,14 @@ impl<B: Block, M> Pmu<Uncore<B, M>> {
     ///
     /// The PMU must have been registered at some time.
     unsafe fn events_installed_on(&self, cpu: CpuId) -> usize {
-        let raw = self.as_raw();
-        // SAFETY: Registering set up the list and its lock, which keeps the members alive. Their
-        // two fields can change meanwhile, so they are read as `READ_ONCE()` would.
+        // SAFETY: The caller's promise passes on. The events' two fields can change meanwhile, so
+        // they are read as `READ_ONCE()` would.
         unsafe {
-            let lock = (&raw mut (*raw).events_lock).cast();
-            bindings::spin_lock(lock);
-            let link = offset_of!(bindings::perf_event, pmu_list);
-            let installed = list::events(&raw const (*raw).events, link).filter(|&event| {
+            list::count_events_of(self.as_raw(), |event| {
                 let state = (&raw const (*event).attach_state).read_volatile();
                 state & bindings::PERF_ATTACH_CONTEXT != 0
                     && (&raw const (*event).cpu).read_volatile() == i32::from(cpu)
-            });
-            let count = installed.count();
-            bindings::spin_unlock(lock);
-            count
+            })
         }
     }
 }
