@@ -6,5 +6,7 @@
 
 pub mod model;
 pub mod perf;
+pub mod samples;
 #[allow(unsafe_code)]
 pub mod sys;
+pub mod workload;

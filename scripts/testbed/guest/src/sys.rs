@@ -3,6 +3,8 @@
 //! The system calls that `std` lacks. Tests must be able to send requests that are wrong, which
 //! the crates for perf events rule out.
 
+pub mod core_pmu;
+
 use memmap2::{MmapOptions, MmapRaw};
 use std::{
     fs::File,

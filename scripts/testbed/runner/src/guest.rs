@@ -119,15 +119,8 @@ impl<'a> Guest<'a> {
         let initramfs = self.initramfs(sh)?;
         let kernel = self.kernel()?.join("Image");
         let program = product("qemu", &[&board.arch])?;
-        let mut machine: Vec<&str> = board.qemu.split_whitespace().collect();
-        machine.extend([
-            "-m",
-            "512M",
-            "-nodefaults",
-            "-display",
-            "none",
-            "-no-reboot",
-        ]);
+        let mut machine = vec!["-m", "512M", "-nodefaults", "-display", "none", "-no-reboot"];
+        machine.extend(board.qemu.split_whitespace());
         machine.extend(["-L", "/usr/share/qemu", "-L", "/usr/share/seabios"]);
         let machine = &machine;
 
@@ -144,12 +137,16 @@ impl<'a> Guest<'a> {
         };
         let more = self.qemu_arguments.split_whitespace();
         let unused_ports = ["-serial", "null"].repeat(board.console_port);
+        let (module, driver_arguments) = match board.without_built_in_driver.as_deref() {
+            Some(_) if self.module == board.c_driver.as_deref() => (None, ""),
+            arguments => (self.module, arguments.unwrap_or_default()),
+        };
         let append = format!(
-            "console={} loglevel=5 panic=-1 oops=panic kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {} {}",
+            "console={} loglevel=5 panic=-1 oops=panic kunit.enable=0 BOARD={} MODEL_PORT={} MODULE={} {driver_arguments} {} {}",
             board.console,
             board.name,
             board.port,
-            self.module.unwrap_or_default(),
+            module.unwrap_or_default(),
             board.kernel_arguments,
             self.kernel_arguments,
         );

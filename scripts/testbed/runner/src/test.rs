@@ -4,6 +4,7 @@
 
 mod commands;
 mod guests;
+mod power8;
 
 use anyhow::{ensure, Result};
 use rayon::prelude::*;
@@ -57,6 +58,7 @@ fn lint(check: &str) -> Result<()> {
 pub fn run(filter: &str) -> Result<u8> {
     let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
     let mut jobs = guests::jobs(&filter)?;
+    jobs.extend(power8::jobs(&filter));
     jobs.extend(commands::jobs(&filter));
     jobs.extend(
         LINTS

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod imx8;
+mod power8;
 mod rig;
 mod sample;
 mod stm32;

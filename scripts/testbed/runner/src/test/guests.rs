@@ -12,7 +12,7 @@ use anyhow::{anyhow, ensure, Result};
 use serde::Deserialize;
 use xshell::{cmd, Shell};
 
-const TIMEOUT_SECONDS: u32 = 300;
+pub const TIMEOUT_SECONDS: u32 = 300;
 
 #[derive(Deserialize)]
 struct Plan {
@@ -25,6 +25,8 @@ struct Plan {
 struct Suite {
     boards: Vec<String>,
     tests: Vec<String>,
+    /// `DRIVER=` for each boot. By default there is one, without a driver.
+    drivers: Vec<String>,
     parallel: bool,
     device_tree: String,
     qemu: String,
@@ -32,6 +34,14 @@ struct Suite {
 }
 
 impl Suite {
+    /// A board and a driver for each.
+    fn boots(&self) -> Vec<(String, String)> {
+        let mut drivers = self.drivers.clone();
+        drivers.resize(drivers.len().max(1), String::new());
+        let on_board = |board: &String| std::iter::repeat(board.clone()).zip(drivers.clone());
+        self.boards.iter().flat_map(on_board).collect()
+    }
+
     fn takes(&self, test: &str) -> bool {
         self.tests.iter().any(|prefix| test.starts_with(prefix))
     }
@@ -55,9 +65,13 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
 
     let mut jobs: Vec<Job> = Vec::new();
     for suite in plan.suite {
-        for board in suite.boards.clone() {
+        for (board, driver) in suite.boots() {
+            let label = match &*driver {
+                "" => board.clone(),
+                _ => format!("{board} driver={driver}"),
+            };
             let picked =
-                |test: &&&str| suite.takes(test) && filter.picks(&format!("{board} {test}"));
+                |test: &&&str| suite.takes(test) && filter.picks(&format!("{label} {test}"));
             let picked: Vec<String> = tests
                 .iter()
                 .filter(picked)
@@ -66,30 +80,30 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
             if !picked.is_empty() {
                 let suite = suite.clone();
                 jobs.push(Box::new(move || {
-                    on(&board, |board| system_tests(board, &suite, &picked))
+                    on(&board, &label, |board| system_tests(board, &driver, &suite, &picked))
                 }));
             }
         }
     }
     for board in plan.kunit.boards {
         if filter.picks(&format!("{board} kunit")) {
-            jobs.push(Box::new(move || on(&board, kunit)));
+            jobs.push(Box::new(move || on(&board, &board, kunit)));
         }
     }
     Ok(jobs)
 }
 
-/// Puts the board before each name. A boot that goes wrong is a failure of its own.
-fn on(board: &str, tests: impl FnOnce(&Board) -> Result<Vec<Verdict>>) -> Vec<Verdict> {
+/// Puts `label` before each name. A boot that goes wrong is a failure of its own.
+fn on(board: &str, label: &str, tests: impl FnOnce(&Board) -> Result<Vec<Verdict>>) -> Vec<Verdict> {
     let verdicts = Board::load(board).and_then(|board| tests(&board));
     let verdicts = verdicts.unwrap_or_else(|error| vec![("boot".to_owned(), Err(error))]);
     let named = verdicts
         .into_iter()
-        .map(|(name, result)| (format!("{board} {name}"), result));
+        .map(|(name, result)| (format!("{label} {name}"), result));
     named.collect()
 }
 
-fn system_tests(board: &Board, suite: &Suite, tests: &[String]) -> Result<Vec<Verdict>> {
+fn system_tests(board: &Board, driver: &str, suite: &Suite, tests: &[String]) -> Result<Vec<Verdict>> {
     // A process for each test, so that one cannot leave events open for the next.
     let command = format!(
         "for test in {}; do
@@ -99,6 +113,7 @@ fn system_tests(board: &Board, suite: &Suite, tests: &[String]) -> Result<Vec<Ve
         tests.join(" ")
     );
     let guest = Guest {
+        module: board.module(driver)?,
         command: Some(&command),
         timing: if suite.parallel {
             Timing::Real
