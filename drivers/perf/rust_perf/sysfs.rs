@@ -72,6 +72,9 @@ impl Files {
     }
 
     pub(crate) fn format(&mut self, field: &Field) -> Result {
+        if field.name.is_empty() {
+            return Ok(());
+        }
         self.text(Folder::Format, fmt!("{}", field.name), fmt!("{}", field))
     }
 
@@ -188,6 +191,28 @@ impl Groups {
     /// The null-terminated list of groups. It is valid while `self` lives, and only for reading.
     pub(crate) fn as_raw(&self) -> *mut *const bindings::attribute_group {
         self.list.as_ptr().cast_mut()
+    }
+}
+
+/// Whether `/sys/bus/event_source/devices` has `name`. The perf core exports no way to ask.
+pub(crate) fn pmu_exists(name: &CStr) -> bool {
+    // SAFETY: The platform bus is never unregistered, and the parent of its set is `/sys/bus`.
+    // Each node that is looked up is put after its last use, and a null one is not used.
+    unsafe {
+        let platform = bindings::bus_get_kset(&raw const bindings::platform_bus_type);
+        let buses = (*(*platform).kobj.parent).sd;
+        let mut node = buses;
+        for part in [c"event_source", c"devices", name] {
+            let parent = node;
+            if !parent.is_null() {
+                node = bindings::rust_perf_sysfs_get_dirent(parent, part.as_char_ptr());
+            }
+            if parent != buses {
+                bindings::rust_perf_sysfs_put(parent);
+            }
+        }
+        bindings::rust_perf_sysfs_put(node);
+        !node.is_null()
     }
 }
 

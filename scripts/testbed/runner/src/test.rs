@@ -11,12 +11,14 @@ use rayon::prelude::*;
 use std::time::Instant;
 use xshell::{cmd, Shell};
 
-const LINTS: [&str; 6] = [
+const LINTS: [&str; 8] = [
     "rustfmt",
     "shellcheck",
     "clippy-testbed",
     "clippy-arm",
     "clippy-arm64",
+    "clippy-powerpc",
+    "clippy-x86",
     "models",
 ];
 

@@ -25,23 +25,18 @@ struct Plan {
 struct Suite {
     boards: Vec<String>,
     tests: Vec<String>,
-    /// `DRIVER=` for each boot. By default there is one, without a driver.
-    drivers: Vec<String>,
     parallel: bool,
     device_tree: String,
+    /// More arguments for QEMU. Each of `variants` is a boot, and takes the place of `{}` in them.
     qemu: String,
+    /// `driver=rust` and `driver=c` boot as `DRIVER=` does. Otherwise no driver is loaded.
+    variants: Vec<String>,
+    /// A word that `FILTER=` must have, for a suite that is too slow to run unasked.
+    only_for: String,
     kernel_arguments: String,
 }
 
 impl Suite {
-    /// A board and a driver for each.
-    fn boots(&self) -> Vec<(String, String)> {
-        let mut drivers = self.drivers.clone();
-        drivers.resize(drivers.len().max(1), String::new());
-        let on_board = |board: &String| std::iter::repeat(board.clone()).zip(drivers.clone());
-        self.boards.iter().flat_map(on_board).collect()
-    }
-
     fn takes(&self, test: &str) -> bool {
         self.tests.iter().any(|prefix| test.starts_with(prefix))
     }
@@ -64,21 +59,37 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
     }
 
     let mut jobs: Vec<Job> = Vec::new();
-    for suite in plan.suite {
-        for (board, driver) in suite.boots() {
-            let label = match &*driver {
-                "" => board.clone(),
-                _ => format!("{board} driver={driver}"),
-            };
-            let picked =
-                |test: &&&str| suite.takes(test) && filter.picks(&format!("{label} {test}"));
-            let picked: Vec<String> = tests
+    for suite in plan
+        .suite
+        .iter()
+        .filter(|suite| filter.0.contains(&suite.only_for))
+    {
+        let plain = [String::new()];
+        let variants = if suite.variants.is_empty() {
+            &plain[..]
+        } else {
+            &suite.variants
+        };
+        for (board, variant) in suite
+            .boards
+            .iter()
+            .flat_map(|b| variants.iter().map(move |v| (b, v)))
+        {
+            let label = [board, &suite.only_for, variant]
+                .map(String::as_str)
+                .join(" ");
+            let label = label.split_whitespace().collect::<Vec<_>>().join(" ");
+            let picked = tests
                 .iter()
-                .filter(picked)
-                .map(|&test| test.to_owned())
-                .collect();
+                .filter(|test| suite.takes(test) && filter.picks(&format!("{label} {test}")));
+            let picked: Vec<String> = picked.map(|&test| test.to_owned()).collect();
             if !picked.is_empty() {
-                let suite = suite.clone();
+                let (board, qemu) = (board.clone(), suite.qemu.replace("{}", variant));
+                let suite = Suite {
+                    qemu,
+                    ..suite.clone()
+                };
+                let driver = variant.strip_prefix("driver=").unwrap_or("none").to_owned();
                 jobs.push(Box::new(move || {
                     on(&board, &label, |board| system_tests(board, &driver, &suite, &picked))
                 }));
@@ -94,7 +105,11 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
 }
 
 /// Puts `label` before each name. A boot that goes wrong is a failure of its own.
-fn on(board: &str, label: &str, tests: impl FnOnce(&Board) -> Result<Vec<Verdict>>) -> Vec<Verdict> {
+fn on(
+    board: &str,
+    label: &str,
+    tests: impl FnOnce(&Board) -> Result<Vec<Verdict>>,
+) -> Vec<Verdict> {
     let verdicts = Board::load(board).and_then(|board| tests(&board));
     let verdicts = verdicts.unwrap_or_else(|error| vec![("boot".to_owned(), Err(error))]);
     let named = verdicts
