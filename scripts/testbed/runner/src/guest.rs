@@ -247,8 +247,10 @@ fn verdict(board: &Board, qemu_status: Option<i32>, log: &str) -> Result<u8> {
             .as_ref()
             .is_some_and(|name| line.contains(name))
     };
+    // No firmware has formatted the NVRAM of a pseries machine.
+    let harmless = |line: &str| from_c(line) || line.contains("WARNING: nvram corruption");
     let complaint =
-        |line: &&str| KERNEL_COMPLAINTS.iter().any(|word| line.contains(word)) && !from_c(line);
+        |line: &&str| KERNEL_COMPLAINTS.iter().any(|word| line.contains(word)) && !harmless(line);
     if let Some(first) = lines.iter().position(complaint) {
         let report = &lines[first.saturating_sub(5)..lines.len().min(first + 100)];
         bail!("the guest's kernel complained:\n{}", report.join("\n"));

@@ -46,7 +46,7 @@ fn rig(switches: &[(&str, u64)]) -> Rig {
     sys::pin_to(0).unwrap();
     LazyLock::force(&SMALL);
     let arguments = fs::read_to_string("/proc/cmdline").unwrap();
-    match arguments.contains("initcall_blacklist") {
+    match arguments.contains("init_ppc64_pmu") {
         true => Rig::new(MODULE, switches),
         false => Rig::without_driver(MODULE, switches),
     }
