@@ -21,6 +21,8 @@ use std::{fs, sync::LazyLock};
 
 const MODULE: &str = "power8_rust";
 
+const MAX_RATE: &str = "/proc/sys/kernel/perf_event_max_sample_rate";
+
 const CYCLES: u64 = 0x1e;
 const INSTRUCTIONS: u64 = 0x2;
 const LOADS: u64 = 0x100ee;
@@ -45,6 +47,9 @@ static SMALL: LazyLock<Vec<Line>> = LazyLock::new(|| workload::array(16 << 10));
 fn rig(switches: &[(&str, u64)]) -> Rig {
     sys::pin_to(0).unwrap();
     LazyLock::force(&SMALL);
+    // On the debug kernel an interrupt is slow enough to lower the rate for the tests that follow.
+    fs::write("/proc/sys/kernel/perf_cpu_time_max_percent", "99").unwrap();
+    fs::write(MAX_RATE, "100000").unwrap();
     let arguments = fs::read_to_string("/proc/cmdline").unwrap();
     match arguments.contains("init_ppc64_pmu") {
         true => Rig::new(MODULE, switches),

@@ -143,6 +143,7 @@ impl Log {
             let routine = [
                 "taints kernel",
                 "amba ",
+                "perf: interrupt took too long",
                 "random: crng",
                 "psci: CPU",
                 "CPU0: ",

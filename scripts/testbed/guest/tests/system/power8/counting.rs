@@ -156,7 +156,8 @@ fn a_cpu_counts_only_its_own() {
 #[test]
 fn a_cgroup_counts_only_its_own() {
     let _rig = rig(&[]);
-    let output = sh("mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup; mkdir /tmp/cgroup/inside
+    let output = sh("mkdir /tmp/cgroup; mount -t cgroup -o perf_event none /tmp/cgroup
+        mkdir /tmp/cgroup/inside
         perf stat -x , -a -e r100ee:u -G inside -- sh -c '
             power8-workload 2 &
             echo $$ >/tmp/cgroup/inside/cgroup.procs; power8-workload 1; wait'");

@@ -19,7 +19,7 @@ fn the_next_task_finds_the_registers_zeroed() {
     let _rig = rig(&[]);
     let (started, done) = (AtomicBool::new(false), AtomicBool::new(false));
     thread::scope(|scope| {
-        scope.spawn(|| {
+        let owner = scope.spawn(|| {
             let mut members = [MEM_ACCESS, LOADS, STORES, LOAD_MISSES, RUN_INSTRUCTIONS, RUN_CYCLES]
                 .map(|code| raw(code, 0));
             members[0] = sampler(MEM_ACCESS, 0, 5000);
@@ -34,7 +34,7 @@ fn the_next_task_finds_the_registers_zeroed() {
                 }
             });
         });
-        while !started.load(SeqCst) {
+        while !started.load(SeqCst) && !owner.is_finished() {
             thread::yield_now();
         }
         let seen = [(); 5].map(|()| {
@@ -48,10 +48,13 @@ fn the_next_task_finds_the_registers_zeroed() {
 
 #[test]
 fn an_unprivileged_user_gets_no_kernel_address() {
+    const NO_KERNEL_CHAIN: u64 = 1 << 21;
     let _rig = rig(&[("siar_skids", 3), ("sdar_skids", 2)]);
+    // Mainline's default. Debian's refuses such a user any event.
+    fs::write("/proc/sys/kernel/perf_event_paranoid", "2").unwrap();
     become_nobody().unwrap();
     for (code, period) in [(MEM_ACCESS, 200), (INSTRUCTIONS, 10_007), (CYCLES, 10_007)] {
-        let records = record(&[sampler(code, USER_ONLY, period)], |_| {
+        let records = record(&[sampler(code, USER_ONLY | NO_KERNEL_CHAIN, period)], |_| {
             for _ in 0..500 {
                 load(1000);
                 thread::yield_now();

@@ -35,7 +35,7 @@ fn stat_takes_names_from_the_json_tables() {
 #[test]
 fn report_names_the_functions() {
     let _rig = rig(&[]);
-    let report = sh("cd /tmp; perf record -q -e cache-misses:u -c 10000 power8-workload 2
+    let report = sh("cd /tmp; perf record -o perf.data -q -e cache-misses:u -c 10000 power8-workload 2
         perf report --stdio --sort symbol");
     assert!(share(&report, &["load_lines"]) > 98.0, "{report}");
 }
@@ -43,7 +43,7 @@ fn report_names_the_functions() {
 #[test]
 fn a_memory_report_names_the_arrays() {
     let _rig = rig(&[]);
-    let report = sh("cd /tmp; perf record -q -d -e 'cpu/PM_MRK_GRP_CMPL/' power8-workload 10
+    let report = sh("cd /tmp; perf record -o perf.data -q -d -e 'cpu/PM_MRK_GRP_CMPL/' power8-workload 10
         perf report -n --mem-mode --stdio");
     let loads = share(&report, &["load_lines", "LARGE", "L3 hit"]);
     let stores = share(&report, &["store_lines", "SMALL", "L1 hit"]);

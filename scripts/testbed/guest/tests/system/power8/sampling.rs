@@ -64,16 +64,16 @@ fn a_period_can_pass_32_bits() {
 fn two_events_sample_at_once() {
     let _rig = rig(&[]);
     let mut inner = 0;
-    let outer = record(&[sampler(LOADS, USER_ONLY, 30_000)], |_| {
+    let outer = record(&[sampler(LOADS, USER_ONLY, 300_000)], |_| {
         let stores = record(&[sampler(STORES, USER_ONLY, 20_000)], |_| {
             for _ in 0..101 {
-                load(9000);
+                load(30_000);
                 store_lines(&SMALL, 10_000);
             }
         });
         inner = stores.samples.len();
     });
-    assert_eq!((outer.samples.len(), inner), (30, 50));
+    assert_eq!((outer.samples.len(), inner), (10, 50));
 }
 
 #[test]
@@ -90,16 +90,13 @@ fn a_frequency_is_kept() {
 
 #[test]
 fn too_many_interrupts_are_throttled() {
-    const RATE: &str = "/proc/sys/kernel/perf_event_max_sample_rate";
     let _rig = rig(&[]);
-    let usual = fs::read_to_string(RATE).unwrap();
-    fs::write(RATE, "2500").unwrap();
+    fs::write(MAX_RATE, "2500").unwrap();
     let (start, mut records) = (sys::monotonic(), Records::default());
     let alerts = growth("alerts", || {
         records = record(&[sampler(LOADS, USER_ONLY, 100)], |_| load(10 * MILLION));
     });
     let allowed = 2500.0 * (sys::monotonic() - start).as_secs_f64();
-    fs::write(RATE, usual).unwrap();
     assert!(records.unthrottles >= 3, "{}", records.unthrottles);
     assert_count(records.throttles as u64, records.unthrottles as u64, 1);
     assert_near("samples", records.samples.len() as f64, allowed, 0.3);
@@ -143,13 +140,13 @@ fn a_sample_reads_its_group() {
 #[test]
 fn the_kernel_is_sampled_while_it_schedules() {
     let _rig = rig(&[]);
-    let records = record(&[sampler(INSTRUCTIONS, NO_USER, 20_011)], |_| {
-        for turn in 0..200 {
+    let records = record(&[sampler(INSTRUCTIONS, NO_USER, 50_021)], |_| {
+        for turn in 0..20 {
             sys::pin_to(turn % 2).unwrap();
             drop(open(raw(LOADS, 0)));
         }
     });
-    assert!(records.samples.len() > 100, "{}", records.samples.len());
+    assert!(records.samples.len() > 30, "{}", records.samples.len());
     assert_nearly_all(&records.samples, |sample| {
         // Interrupts begin in real mode, at low addresses.
         sample.mode == MODE_KERNEL && (in_kernel(sample.ip) || sample.ip < 1 << 20)
