@@ -98,12 +98,8 @@ pub(crate) unsafe fn report<D>(
     // SAFETY: The event is valid, and this part of its attributes does not change.
     let (hide_kernel, wanted) = unsafe { ((*event).attr.exclude_kernel() != 0, Wanted::of(event)) };
     // SAFETY: The caller's promise passes on.
-    let located = sample.and_then(|sample| {
-        Some((sample, unsafe {
-            regs_at(&sample, interrupted, hide_kernel)
-        }?))
-    });
-    let Some((sample, mut regs)) = located else {
+    let regs = sample.and_then(|sample| unsafe { regs_at(&sample, interrupted, hide_kernel) });
+    let (Some(sample), Some(mut regs)) = (sample, regs) else {
         // SAFETY: The event is active on this CPU, in its interrupt.
         unsafe { bindings::perf_event_account_interrupt(event) };
         return;
