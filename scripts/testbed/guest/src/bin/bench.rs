@@ -7,6 +7,9 @@
 //! The rivals are three other events, which need the hardware set up differently. Prints a line for
 //! each operation and number of open events, with its accesses and instructions.
 
+#[path = "bench/core_pmu.rs"]
+mod core_pmu;
+
 use anyhow::{ensure, Context, Result};
 use guest::{
     model,
@@ -180,9 +183,10 @@ fn main() -> Result<()> {
     let [_, module, pmu, overflow_ms, ref names @ ..] = arguments[..] else {
         anyhow::bail!("see `make help`");
     };
-    ensure!(Command::new("modprobe").arg(module).status()?.success());
-    let null = module == "null_pmu";
+    let (null, core) = (module == "null_pmu", pmu == "cpu");
     let pmu = Pmu(if null { "null" } else { pmu });
+    let built_in = pmu.exists();
+    ensure!(built_in || Command::new("modprobe").arg(module).status()?.success());
     let attrs = names
         .iter()
         .map(|&name| pmu.attr(if null { "config=0" } else { name }));
@@ -201,14 +205,21 @@ fn main() -> Result<()> {
     windows(2);
     let mut lines = String::new();
     for (open, rotation) in OPEN_EVENTS.into_iter().zip(rotations) {
-        for (operation, cost) in [
+        let mut costs = vec![
             ("read", bench.read(open, 0)?),
             ("group_read", bench.read(open, FORMAT_GROUP)?),
             ("enable_disable", bench.toggle(open)?),
             ("open_close", bench.open_close(open)?),
             ("rotation", rotation?),
             ("upkeep", bench.upkeep(open)?),
-        ] {
+        ];
+        if core && open <= 3 {
+            costs.push(("task_switch", bench.task_switch(open)?));
+            // The null PMU has no interrupt, so the perf core's share stays in each driver's.
+            let interrupt = (!null).then(|| bench.sampling_interrupt(open));
+            costs.push(("sampling_interrupt", interrupt.transpose()?.unwrap_or_default()));
+        }
+        for (operation, cost) in costs {
             let Cost {
                 accesses,
                 instructions,
@@ -217,6 +228,6 @@ fn main() -> Result<()> {
         }
     }
     model::output(lines.as_bytes());
-    ensure!(Command::new("rmmod").arg(module).status()?.success());
+    ensure!(built_in || Command::new("rmmod").arg(module).status()?.success());
     Ok(())
 }
