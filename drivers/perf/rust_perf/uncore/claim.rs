@@ -35,12 +35,19 @@ impl<R: Request> Claim<R> {
         self.latest = counter as u8;
     }
 
+    /// Holds nothing, but still says which counter a single signal is likely to get next.
+    #[inline]
+    pub(super) fn released(self) -> Self {
+        let set = CounterSet::EMPTY;
+        Self { set, ..self }
+    }
+
     #[inline]
     pub(super) fn set(self) -> CounterSet {
         self.set
     }
 
-    /// For a single signal this takes the claim to be filled, and yields counter 0 if it is not.
+    /// For a single signal this yields the latest counter, even if the claim is empty.
     #[inline]
     pub(super) fn iter(self) -> impl Iterator<Item = usize> {
         let single = R::IS_SINGLE.then_some(usize::from(self.latest) % CounterSet::CAPACITY);

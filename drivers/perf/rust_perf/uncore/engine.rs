@@ -26,8 +26,7 @@ use kernel::prelude::*;
 /// What is kept with an event. Only its own [`Engine`] gets to see it.
 pub(super) struct Tap<R> {
     pub(super) request: R,
-    counting: Cell<bool>,
-    /// While the event is not counting, what it had last, and so is likely to get next.
+    /// Released while the event is not counting.
     claim: Cell<Claim<R>>,
     /// The total of the claimed counters when the count was last brought up to date.
     seen: Cell<u64>,
@@ -41,7 +40,6 @@ impl<R> Tap<R> {
     pub(super) fn new(request: R) -> Self {
         Self {
             request,
-            counting: Cell::new(false),
             claim: Cell::default(),
             seen: Cell::default(),
         }
@@ -51,9 +49,9 @@ impl<R> Tap<R> {
 #[derive(Default)]
 struct State<S> {
     counters: Counters<S>,
-    /// Counters that were read in this batch or group read. They are not read again in it, so an
-    /// event that is removed and added back misses nothing.
-    latched: CounterSet,
+    /// The live counters, less those that were read in this batch or group read. Those are not read
+    /// again in it, so an event that is removed and added back misses nothing.
+    readable: CounterSet,
     reading_group: bool,
     suspended: bool,
 }
@@ -74,8 +72,9 @@ impl<B: Block> Engine<B> {
         let (state, tap) = (&mut *self.state.lock_in_callback(irqs), event.data());
         let claim = (state.counters.allocator).claim(tap.request, tap.claim.get());
         let claim = claim.ok_or(EAGAIN)?;
+        // A counter that has just been given a new signal still runs for the old one.
+        state.readable = state.readable & state.counters.allocator.live;
         tap.claim.set(claim);
-        tap.counting.set(true);
         tap.seen.set(self.latched_total(state, claim));
         Ok(())
     }
@@ -83,19 +82,20 @@ impl<B: Block> Engine<B> {
     #[inline]
     pub(super) fn del(&self, event: &Event<Tap<B::Request>>, irqs: &IrqsOff) {
         let (state, tap) = (&mut *self.state.lock_in_callback(irqs), event.data());
-        let total = self.latched_total(state, tap.claim.get());
+        let claim = tap.claim.get();
+        let total = self.latched_total(state, claim);
         event.add_count(total.wrapping_sub(tap.seen.get()));
-        state.counters.allocator.release(tap.claim.get());
-        tap.counting.set(false);
+        state.counters.allocator.release(claim);
+        tap.claim.set(claim.released());
     }
 
     /// A nested read leaves the count as it is, and a later one catches up.
     #[inline]
     pub(super) fn read(&self, event: &Event<Tap<B::Request>>) {
         self.state.unless_nested(move |state| {
-            let tap = event.data();
-            if tap.counting.get() {
-                let total = self.total(state, tap.claim.get());
+            let (tap, claim) = (event.data(), event.data().claim.get());
+            if self.refresh(state, claim) || !claim.set().is_empty() {
+                let total = state.counters.total(claim.iter());
                 event.add_count(total.wrapping_sub(tap.seen.replace(total)));
             }
         });
@@ -113,14 +113,14 @@ impl<B: Block> Engine<B> {
         let state = &mut *self.state.lock_in_callback(irqs);
         if state.reading_group {
             state.reading_group = false;
-            state.latched = CounterSet::EMPTY;
+            state.readable = state.counters.allocator.live;
         }
     }
 
     #[inline]
     pub(super) fn end_batch(&self, irqs: &IrqsOff) {
         let state = &mut *self.state.lock_in_callback(irqs);
-        state.latched = CounterSet::EMPTY;
+        state.readable = state.counters.allocator.live;
         if !state.counters.allocator.is_served() {
             self.commit(state);
         }
@@ -145,45 +145,46 @@ impl<B: Block> Engine<B> {
     pub(super) fn set_suspended(&self, suspended: bool, irqs: &IrqsOff) {
         let state = &mut *self.state.lock(irqs);
         self.latch(state, state.counters.running());
-        state.latched = CounterSet::EMPTY;
         state.suspended = suspended;
         self.commit(state);
     }
 
+    /// Returns whether there was anything to read.
     #[inline]
-    fn total(&self, state: &mut State<B::Signal>, claim: Claim<B::Request>) -> u64 {
-        let stale = (claim.set() & state.counters.allocator.live) - state.latched;
+    fn refresh(&self, state: &mut State<B::Signal>, claim: Claim<B::Request>) -> bool {
+        let stale = claim.set() & state.readable;
         if !stale.is_empty() {
-            let wanted = claim
-                .iter()
-                .filter(|&at| B::Request::IS_SINGLE || stale.contains(at));
+            let wanted = (claim.iter()).filter(|&at| B::Request::IS_SINGLE || stale.contains(at));
             self.block.read(&mut state.counters, wanted);
+        }
+        !stale.is_empty()
+    }
+
+    #[inline]
+    fn latched_total(&self, state: &mut State<B::Signal>, claim: Claim<B::Request>) -> u64 {
+        if B::READ_PAUSES && !(claim.set() & state.readable).is_empty() {
+            self.latch(state, state.readable);
+        }
+        if self.refresh(state, claim) {
+            state.readable = state.readable - claim.set();
         }
         state.counters.total(claim.iter())
     }
 
     #[inline]
-    fn latched_total(&self, state: &mut State<B::Signal>, claim: Claim<B::Request>) -> u64 {
-        let live = state.counters.allocator.live;
-        if B::READ_PAUSES && !(claim.set() & live).is_empty() {
-            self.latch(state, live);
-        }
-        let total = self.total(state, claim);
-        state.latched = state.latched | claim.set();
-        total
-    }
-
-    #[inline]
-    fn latch(&self, state: &mut State<B::Signal>, live: CounterSet) {
-        if !(live - state.latched).is_empty() {
-            self.block.read(&mut state.counters, live - state.latched);
-            state.latched = state.latched | live;
+    fn latch(&self, state: &mut State<B::Signal>, counters: CounterSet) {
+        if !(counters & state.readable).is_empty() {
+            self.block
+                .read(&mut state.counters, counters & state.readable);
+            state.readable = state.readable - counters;
         }
     }
 
     #[inline(never)]
     fn commit(&self, state: &mut State<B::Signal>) {
-        if let Some(change) = state.counters.allocator.commit(!state.suspended) {
+        let change = state.counters.allocator.commit(!state.suspended);
+        state.readable = state.counters.allocator.live;
+        if let Some(change) = change {
             self.block.program(&mut state.counters, change);
         }
     }

@@ -64,7 +64,9 @@ impl Records {
             let record;
             (record, rest) = rest.split_at((header >> 48) as usize / 8);
             match header as u32 {
-                SAMPLE => records.samples.push(Sample::parse(record).expect("a whole sample")),
+                SAMPLE => records
+                    .samples
+                    .push(Sample::parse(record).expect("a whole sample")),
                 THROTTLE => records.throttles += 1,
                 UNTHROTTLE => records.unthrottles += 1,
                 other => panic!("a record of type {other}"),

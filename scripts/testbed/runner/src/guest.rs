@@ -119,7 +119,14 @@ impl<'a> Guest<'a> {
         let initramfs = self.initramfs(sh)?;
         let kernel = self.kernel()?.join("Image");
         let program = product("qemu", &[&board.arch])?;
-        let mut machine = vec!["-m", "512M", "-nodefaults", "-display", "none", "-no-reboot"];
+        let mut machine = vec![
+            "-m",
+            "512M",
+            "-nodefaults",
+            "-display",
+            "none",
+            "-no-reboot",
+        ];
         machine.extend(board.qemu.split_whitespace());
         machine.extend(["-L", "/usr/share/qemu", "-L", "/usr/share/seabios"]);
         let machine = &machine;

@@ -17,7 +17,10 @@ fn main() -> Result<()> {
     for line in std::io::stdin().lines() {
         let line = line?;
         let (pid, members) = line.split_once(' ').unwrap_or_default();
-        let numbers: Vec<u64> = members.split(' ').map(str::parse).collect::<Result<_, _>>()?;
+        let numbers: Vec<u64> = members
+            .split(' ')
+            .map(str::parse)
+            .collect::<Result<_, _>>()?;
         let mut group: Vec<Event> = Vec::new();
         for member in numbers.chunks(3) {
             let attr = Attr {

@@ -56,11 +56,21 @@ pub fn become_nobody() -> io::Result<()> {
 pub fn user_sprs() -> [u64; 8] {
     // This compiler has no stable `asm!` for powerpc: `mfspr r3, N; blr`, as data.
     const fn reader(spr: u32) -> [u32; 2] {
-        [0x7c60_02a6 | ((spr & 31) << 16) | ((spr >> 5) << 11), 0x4e80_0020]
+        [
+            0x7c60_02a6 | ((spr & 31) << 16) | ((spr >> 5) << 11),
+            0x4e80_0020,
+        ]
     }
     #[link_section = ".text.user_sprs"]
     static READERS: [[u32; 2]; 8] = [
-        reader(771), reader(772), reader(773), reader(774), reader(775), reader(776), reader(780), reader(781),
+        reader(771),
+        reader(772),
+        reader(773),
+        reader(774),
+        reader(775),
+        reader(776),
+        reader(780),
+        reader(781),
     ];
     READERS.each_ref().map(|code| {
         // SAFETY: It is a whole function, in an executable section, that only reads a register.

@@ -125,7 +125,12 @@ fn record(members: &[Attr], work: impl FnOnce(&Event)) -> Records {
 fn assert_nearly_all(samples: &[Sample], test: impl Fn(&Sample) -> bool) {
     let odd = samples.iter().find(|sample| !test(sample));
     let passed = samples.iter().filter(|sample| test(sample)).count();
-    assert_near(&format!("{odd:x?}"), passed as f64, samples.len() as f64, 0.03);
+    assert_near(
+        &format!("{odd:x?}"),
+        passed as f64,
+        samples.len() as f64,
+        0.03,
+    );
 }
 
 fn in_function(address: u64, function: fn(&[Line], u64)) -> bool {

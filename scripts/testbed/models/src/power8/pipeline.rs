@@ -99,7 +99,11 @@ impl Pipeline {
 
     fn branch(&mut self, address: u64, taken: bool) -> Signals {
         let counter = &mut self.history[(address / 4) as usize % self.history.len()];
-        let wrong = if (*counter >= 2) == taken { 0 } else { MISPREDICTED };
+        let wrong = if (*counter >= 2) == taken {
+            0
+        } else {
+            MISPREDICTED
+        };
         if taken {
             *counter = (*counter + 1).min(3);
             wrong | TAKEN

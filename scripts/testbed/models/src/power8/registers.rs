@@ -53,7 +53,11 @@ pub fn frozen(mmcr0: u64, mmcr2: u64, counter: usize, state: State) -> bool {
         (false, false) => (FCS, 0),
     };
     let of_bank = if counter < 4 { FC14 } else { FC56 };
-    let waiting = if state.run_latch() { 0 } else { bit(9 * counter + 5) };
+    let waiting = if state.run_latch() {
+        0
+    } else {
+        bit(9 * counter + 5)
+    };
     mmcr0 & (FC | of_all | of_bank) != 0 || mmcr2 & (bit(9 * counter + of_one) | waiting) != 0
 }
 

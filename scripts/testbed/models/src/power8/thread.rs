@@ -63,7 +63,9 @@ impl Thread {
         let needs_trace = |&signals: &Signals| signals & (CYCLE | NOTHING) == 0;
         Reply {
             value: result.unwrap_or(0),
-            wake_at: self.next_overflow(switches).map_or(i64::MAX, |ns| ns as i64),
+            wake_at: self
+                .next_overflow(switches)
+                .map_or(i64::MAX, |ns| ns as i64),
             refusal: result.err().unwrap_or(Refusal::None),
             interrupting: self.sprs[MMCR0] & PMAO != 0,
             tracing: self.sprs[MMCR0] & FC == 0
@@ -94,7 +96,11 @@ impl Thread {
             let stands = registers::frozen(mmcr0, mmcr2, counter, self.state)
                 || (selected & RUN_LATCH != 0 && !self.state.run_latch());
             self.selected[counter] = selected;
-            self.counting[counter] = if stands { NOTHING } else { selected & !RUN_LATCH };
+            self.counting[counter] = if stands {
+                NOTHING
+            } else {
+                selected & !RUN_LATCH
+            };
         }
     }
 
@@ -133,7 +139,13 @@ impl Thread {
 
     /// The counters whose overflow is a condition.
     fn enabled(&self) -> u32 {
-        let when = |bit, counters| if self.sprs[MMCR0] & bit != 0 { counters } else { 0 };
+        let when = |bit, counters| {
+            if self.sprs[MMCR0] & bit != 0 {
+                counters
+            } else {
+                0
+            }
+        };
         when(PMC1CE, 0b1) | when(PMCJCE, 0b11_1110)
     }
 
@@ -145,7 +157,9 @@ impl Thread {
 
     fn pass_time(&mut self, to: u64, switches: &Switches) {
         // QEMU's timer can be late, and the hardware's freeze is not.
-        let freeze = self.next_overflow(switches).filter(|_| self.sprs[MMCR0] & FCECE != 0);
+        let freeze = self
+            .next_overflow(switches)
+            .filter(|_| self.sprs[MMCR0] & FCECE != 0);
         let elapsed = to.min(freeze.unwrap_or(to)).saturating_sub(self.ns);
         self.count(CYCLE, elapsed * switches.cycles_per_ns);
         self.ns = to.max(self.ns);
@@ -157,7 +171,11 @@ impl Thread {
         let of_cycles = std::mem::take(&mut self.overflowed);
         for (number, &step) in steps.iter().enumerate() {
             let address = trace.start + 4 * number as u64;
-            let next = if number + 1 == steps.len() { next } else { address + 4 };
+            let next = if number + 1 == steps.len() {
+                next
+            } else {
+                address + 4
+            };
             // One that has faulted will be run again.
             if self.sprs[MMCR0] & FC == 0 && (next != address || step.is_branch()) {
                 self.complete(step, address, next, switches);

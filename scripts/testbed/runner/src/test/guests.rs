@@ -91,7 +91,9 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
                 };
                 let driver = variant.strip_prefix("driver=").unwrap_or("none").to_owned();
                 jobs.push(Box::new(move || {
-                    on(&board, &label, |board| system_tests(board, &driver, &suite, &picked))
+                    on(&board, &label, |board| {
+                        system_tests(board, &driver, &suite, &picked)
+                    })
                 }));
             }
         }
@@ -118,7 +120,12 @@ fn on(
     named.collect()
 }
 
-fn system_tests(board: &Board, driver: &str, suite: &Suite, tests: &[String]) -> Result<Vec<Verdict>> {
+fn system_tests(
+    board: &Board,
+    driver: &str,
+    suite: &Suite,
+    tests: &[String],
+) -> Result<Vec<Verdict>> {
     // A process for each test, so that one cannot leave events open for the next.
     let command = format!(
         "for test in {}; do

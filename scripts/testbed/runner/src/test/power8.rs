@@ -67,7 +67,10 @@ fn compare(board: &str) -> Result<()> {
 
     let (mut differences, mut refused) = (Vec::new(), 0);
     for (case, (c, rust)) in cases.iter().zip(c.lines().zip(rust.lines())) {
-        let (theirs, ours) = (settings::Settings::parse(c)?, settings::Settings::parse(rust)?);
+        let (theirs, ours) = (
+            settings::Settings::parse(c)?,
+            settings::Settings::parse(rust)?,
+        );
         refused += usize::from(theirs.accepted < case.members.len());
         if !theirs.equivalent(&ours, case, &alternatives) {
             differences.push(format!("{case:x?}\n  c    {c}\n  rust {rust}"));

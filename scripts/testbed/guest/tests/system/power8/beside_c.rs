@@ -11,5 +11,9 @@ fn loading_fails_and_names_the_remedy() {
     let (loaded, output) = try_sh(&format!("modprobe {MODULE}"));
     assert!(!loaded, "{output}");
     rig.expect_one_complaint("initcall_blacklist=init_ppc64_pmu");
-    assert_count(count(&[raw(LOADS, USER_ONLY)], || load(MILLION))[0], MILLION, 100);
+    assert_count(
+        count(&[raw(LOADS, USER_ONLY)], || load(MILLION))[0],
+        MILLION,
+        100,
+    );
 }

@@ -4,7 +4,10 @@
 
 use super::*;
 use crate::tools::{assert_errno, set_online, sh, sleep};
-use guest::{model, workload::{array, load_lines, store_lines}};
+use guest::{
+    model,
+    workload::{array, load_lines, store_lines},
+};
 use std::thread;
 
 #[test]
@@ -17,7 +20,10 @@ fn loads_and_stores_count_exactly() {
         })
     };
     let (short, long) = (run(1000, 1000), run(1000 + MILLION, 1000 + 3 * MILLION));
-    assert_eq!([long[0] - short[0], long[1] - short[1]], [MILLION, 3 * MILLION]);
+    assert_eq!(
+        [long[0] - short[0], long[1] - short[1]],
+        [MILLION, 3 * MILLION]
+    );
 }
 
 #[test]
@@ -56,7 +62,14 @@ fn cache_events_tell_the_levels_apart() {
 #[test]
 fn six_counters_run_together() {
     let _rig = rig(&[]);
-    let codes = [LOADS, STORES, LOAD_MISSES, INSTRUCTIONS, RUN_INSTRUCTIONS, RUN_CYCLES];
+    let codes = [
+        LOADS,
+        STORES,
+        LOAD_MISSES,
+        INSTRUCTIONS,
+        RUN_INSTRUCTIONS,
+        RUN_CYCLES,
+    ];
     let counts = count(&codes.map(|code| raw(code, USER_ONLY)), || {
         load(MILLION);
         store_lines(&SMALL, MILLION / 2);
@@ -76,7 +89,11 @@ fn a_group_fits_by_alternatives_or_is_refused() {
     // Both want PMC3, and the misses can move to PMC4.
     let store_misses = 0x300f0;
     let members = [raw(LOAD_MISSES, USER_ONLY), raw(store_misses, USER_ONLY)];
-    assert_count(count(&members, || load_lines(&lines, MILLION))[0], MILLION, 2000);
+    assert_count(
+        count(&members, || load_lines(&lines, MILLION))[0],
+        MILLION,
+        2000,
+    );
     let both_on_pmc1 = open_group(&[raw(LOADS, 0), raw(BRANCHES, 0)]);
     assert_errno("two events for PMC1", both_on_pmc1, libc::EINVAL);
 }
@@ -98,7 +115,10 @@ fn user_and_kernel_add_up() {
         // On bare metal the kernel is the hypervisor, so only leaving out the user shows it.
         let modes = [0, USER_ONLY, NO_USER];
         let counts = count(&modes.map(|flags| raw(INSTRUCTIONS, flags)), || sleep(0.01));
-        assert!(counts[2] > 1000 && counts[0] == counts[1] + counts[2], "{counts:?}");
+        assert!(
+            counts[2] > 1000 && counts[0] == counts[1] + counts[2],
+            "{counts:?}"
+        );
     } else {
         assert!(kernel > 1000 && all == user + kernel, "{counts:?}");
     }
@@ -156,10 +176,12 @@ fn a_cpu_counts_only_its_own() {
 #[test]
 fn a_cgroup_counts_only_its_own() {
     let _rig = rig(&[]);
-    let output = sh("mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup; mkdir /tmp/cgroup/inside
+    let output = sh(
+        "mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup; mkdir /tmp/cgroup/inside
         perf stat -x , -a -e r100ee:u -G inside -- sh -c '
             power8-workload 2 &
-            echo $$ >/tmp/cgroup/inside/cgroup.procs; power8-workload 1; wait'");
+            echo $$ >/tmp/cgroup/inside/cgroup.procs; power8-workload 1; wait'",
+    );
     let count = output.split(',').next().unwrap().parse().expect(&output);
     assert_count(count, MILLION, MILLION / 10);
 }
@@ -172,7 +194,12 @@ fn rivals_for_a_counter_take_turns() {
     let readings = events.map(|event| event.read());
     assert_count(readings[0].count + readings[1].count, 20 * MILLION, 1000);
     for reading in readings {
-        assert_near("share", reading.running as f64, reading.enabled as f64 / 2.0, 0.2);
+        assert_near(
+            "share",
+            reading.running as f64,
+            reading.enabled as f64 / 2.0,
+            0.2,
+        );
         assert_near("estimate", reading.scaled(), 20e6, 0.05);
     }
 }
@@ -185,7 +212,12 @@ fn counts_pass_32_bits() {
     for reading in events.map(|event| event.read()) {
         assert!(reading.count > 1 << 34, "{reading:?}");
         // The counters are frozen while each overflow is handled.
-        assert_near("cycles", reading.count as f64, reading.running as f64 * 1e3, 0.02);
+        assert_near(
+            "cycles",
+            reading.count as f64,
+            reading.running as f64 * 1e3,
+            0.02,
+        );
     }
 }
 

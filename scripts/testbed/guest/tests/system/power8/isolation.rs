@@ -20,8 +20,15 @@ fn the_next_task_finds_the_registers_zeroed() {
     let (started, done) = (AtomicBool::new(false), AtomicBool::new(false));
     thread::scope(|scope| {
         scope.spawn(|| {
-            let mut members = [MEM_ACCESS, LOADS, STORES, LOAD_MISSES, RUN_INSTRUCTIONS, RUN_CYCLES]
-                .map(|code| raw(code, 0));
+            let mut members = [
+                MEM_ACCESS,
+                LOADS,
+                STORES,
+                LOAD_MISSES,
+                RUN_INSTRUCTIONS,
+                RUN_CYCLES,
+            ]
+            .map(|code| raw(code, 0));
             members[0] = sampler(MEM_ACCESS, 0, 5000);
             record(&members, |_| {
                 load(MILLION / 10);
@@ -57,9 +64,15 @@ fn an_unprivileged_user_gets_no_kernel_address() {
                 thread::yield_now();
             }
         });
-        assert!(records.samples.len() > 50, "{code:#x}: {}", records.samples.len());
+        assert!(
+            records.samples.len() > 50,
+            "{code:#x}: {}",
+            records.samples.len()
+        );
         for sample in records.samples {
-            let mut addresses = [sample.ip, sample.address].into_iter().chain(sample.chain.clone());
+            let mut addresses = [sample.ip, sample.address]
+                .into_iter()
+                .chain(sample.chain.clone());
             assert!(!addresses.any(in_kernel), "{code:#x}: {sample:x?}");
         }
     }

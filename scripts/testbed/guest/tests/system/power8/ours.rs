@@ -28,9 +28,16 @@ fn memory_sampler(name: &str) -> Attr {
 #[test]
 fn perf_mem_reports_loads_and_stores() {
     let _rig = rig(&[]);
-    let report = sh("cd /tmp; perf mem record power8-workload 10 >/dev/null; perf mem report --stdio");
-    assert!(share(&report, &["load_lines", "LARGE", "L3 hit"]) > 70.0, "{report:.3000}");
-    assert!(share(&report, &["store_lines", "SMALL", "L1 hit"]) > 50.0, "{report:.3000}");
+    let report =
+        sh("cd /tmp; perf mem record power8-workload 10 >/dev/null; perf mem report --stdio");
+    assert!(
+        share(&report, &["load_lines", "LARGE", "L3 hit"]) > 70.0,
+        "{report:.3000}"
+    );
+    assert!(
+        share(&report, &["store_lines", "SMALL", "L1 hit"]) > 50.0,
+        "{report:.3000}"
+    );
 }
 
 #[test]
@@ -54,20 +61,30 @@ fn memory_events_keep_their_kind_and_estimate_it() {
 fn memory_events_refuse_to_count() {
     let _rig = rig(&[]);
     for name in ["mem-loads", "mem-stores"] {
-        assert!(Event::open_on(CPU.attr(name), 0, -1, None).is_err(), "{name}");
+        assert!(
+            Event::open_on(CPU.attr(name), 0, -1, None).is_err(),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn branch_stacks_and_ebb_are_refused() {
     let _rig = rig(&[]);
-    let ebb = raw((1 << 63) | 0x1001e, USER_ONLY | flag::PINNED | flag::EXCLUSIVE);
+    let ebb = raw(
+        (1 << 63) | 0x1001e,
+        USER_ONLY | flag::PINNED | flag::EXCLUSIVE,
+    );
     assert_errno("EBB", Event::open_on(ebb, 0, -1, None), libc::EOPNOTSUPP);
     let mut branches = sampler(CYCLES, 0, MILLION);
     branches.sample_type |= 1 << 11;
     // `branch_sample_type`: any branch.
     branches.unused[0] = 1 << 3;
-    assert_errno("BHRB", Event::open_on(branches, 0, -1, None), libc::EOPNOTSUPP);
+    assert_errno(
+        "BHRB",
+        Event::open_on(branches, 0, -1, None),
+        libc::EOPNOTSUPP,
+    );
 }
 
 #[test]
@@ -99,7 +116,10 @@ fn unloading_leaves_the_hardware_quiet() {
         assert!(!CPU.exists());
         for cpu in 0..2 {
             let (freeze, alert) = (1 << 31, 1 << 7);
-            assert_eq!(model::get(&format!("mmcr0.{cpu}")) & (freeze | alert), freeze);
+            assert_eq!(
+                model::get(&format!("mmcr0.{cpu}")) & (freeze | alert),
+                freeze
+            );
         }
         assert_eq!(growth("accesses", || load(MILLION)), 0);
         sh(&format!("modprobe {MODULE}"));

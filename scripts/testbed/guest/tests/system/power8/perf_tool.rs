@@ -7,7 +7,9 @@ use crate::tools::sh;
 
 /// The percentage of a report's lines that have all of `words`.
 pub fn share(report: &str, words: &[&str]) -> f64 {
-    let lines = report.lines().filter(|line| words.iter().all(|word| line.contains(word)));
+    let lines = report
+        .lines()
+        .filter(|line| words.iter().all(|word| line.contains(word)));
     let shares = lines.filter_map(|line| line.split_once('%')?.0.trim().parse::<f64>().ok());
     shares.sum()
 }
@@ -15,8 +17,12 @@ pub fn share(report: &str, words: &[&str]) -> f64 {
 #[test]
 fn stat_counts_the_generic_events() {
     let _rig = rig(&[]);
-    let output = sh("perf stat -x , -e cycles,instructions,cache-references,cache-misses power8-workload 10");
-    let counts = output.lines().map(|line| line.split(',').next()?.parse().ok());
+    let output = sh(
+        "perf stat -x , -e cycles,instructions,cache-references,cache-misses power8-workload 10",
+    );
+    let counts = output
+        .lines()
+        .map(|line| line.split(',').next()?.parse().ok());
     let counts: Vec<f64> = counts.collect::<Option<_>>().expect(&output);
     // The kernel's work is counted too.
     assert_near(&output, counts[0], counts[1], 0.2);
@@ -35,18 +41,25 @@ fn stat_takes_names_from_the_json_tables() {
 #[test]
 fn report_names_the_functions() {
     let _rig = rig(&[]);
-    let report = sh("cd /tmp; perf record -q -e cache-misses:u -c 10000 power8-workload 2
-        perf report --stdio --sort symbol");
+    let report = sh(
+        "cd /tmp; perf record -q -e cache-misses:u -c 10000 power8-workload 2
+        perf report --stdio --sort symbol",
+    );
     assert!(share(&report, &["load_lines"]) > 98.0, "{report}");
 }
 
 #[test]
 fn a_memory_report_names_the_arrays() {
     let _rig = rig(&[]);
-    let report = sh("cd /tmp; perf record -q -d -e 'cpu/PM_MRK_GRP_CMPL/' power8-workload 10
-        perf report -n --mem-mode --stdio");
+    let report = sh(
+        "cd /tmp; perf record -q -d -e 'cpu/PM_MRK_GRP_CMPL/' power8-workload 10
+        perf report -n --mem-mode --stdio",
+    );
     let loads = share(&report, &["load_lines", "LARGE", "L3 hit"]);
     let stores = share(&report, &["store_lines", "SMALL", "L1 hit"]);
-    assert!(loads > stores && stores > 1.0, "{loads} {stores} {report:.3000}");
+    assert!(
+        loads > stores && stores > 1.0,
+        "{loads} {stores} {report:.3000}"
+    );
     assert_eq!(share(&report, &["store_lines", "LARGE", "hit"]), 0.0);
 }

@@ -16,7 +16,10 @@ const FREQUENCY: u64 = 1 << 10;
 fn one_sample_a_period() {
     for level_triggered in [0, 1] {
         let _rig = rig(&[("level_triggered", level_triggered)]);
-        let samples = record(&[sampler(LOADS, USER_ONLY, 10_000)], |_| load(MILLION + 5000)).samples;
+        let samples = record(&[sampler(LOADS, USER_ONLY, 10_000)], |_| {
+            load(MILLION + 5000)
+        })
+        .samples;
         assert_eq!(samples.len(), 100);
         for (sample, number) in samples.iter().zip(1..) {
             assert_eq!((sample.mode, sample.period), (MODE_USER, 10_000));
@@ -56,7 +59,12 @@ fn a_period_can_pass_32_bits() {
     let samples = record(&[sampler(CYCLES, 0, period)], |_| load(10 * MILLION)).samples;
     assert!(samples.len() >= 4, "{samples:?}");
     for (sample, number) in samples.iter().zip(1..) {
-        assert_near("cycles", sample.counts[0] as f64, (number * period) as f64, 0.001);
+        assert_near(
+            "cycles",
+            sample.counts[0] as f64,
+            (number * period) as f64,
+            0.001,
+        );
     }
 }
 
@@ -85,7 +93,12 @@ fn a_frequency_is_kept() {
         load(60 * MILLION);
         seconds = (sys::monotonic() - start).as_secs_f64();
     });
-    assert_near("samples", records.samples.len() as f64, 2000.0 * seconds, 0.15);
+    assert_near(
+        "samples",
+        records.samples.len() as f64,
+        2000.0 * seconds,
+        0.15,
+    );
 }
 
 #[test]
@@ -115,10 +128,14 @@ fn caller(lines: &[Line], count: u64) {
 #[test]
 fn call_chains_name_the_caller() {
     let _rig = rig(&[]);
-    let records = record(&[sampler(LOADS, USER_ONLY, 10_000)], |_| caller(&SMALL, MILLION));
+    let records = record(&[sampler(LOADS, USER_ONLY, 10_000)], |_| {
+        caller(&SMALL, MILLION)
+    });
     assert_nearly_all(&records.samples, |sample| {
         in_function(sample.chain[0], load_lines)
-            && sample.chain[1..].iter().any(|&entry| in_function(entry, caller))
+            && sample.chain[1..]
+                .iter()
+                .any(|&entry| in_function(entry, caller))
     });
 }
 
@@ -172,8 +189,15 @@ fn marked_samples_give_address_source_and_weight() {
         (store, 256, STORE | hit_in(0x20), 12),
     ] {
         let lines = array(kib << 10);
-        let records = record(&[sampler(MEM_ACCESS, USER_ONLY, 500)], |_| function(&lines, MILLION));
-        assert_near("samples", records.samples.len() as f64, 1e6 / 16.0 / 500.0, 0.05);
+        let records = record(&[sampler(MEM_ACCESS, USER_ONLY, 500)], |_| {
+            function(&lines, MILLION)
+        });
+        assert_near(
+            "samples",
+            records.samples.len() as f64,
+            1e6 / 16.0 / 500.0,
+            0.05,
+        );
         assert_nearly_all(&records.samples, |sample| {
             in_function(sample.ip, function)
                 && in_array(sample.address, &lines)

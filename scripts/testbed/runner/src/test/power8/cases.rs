@@ -37,17 +37,27 @@ impl Case {
 }
 
 fn hex(text: &str) -> Result<u64> {
-    Ok(u64::from_str_radix(text.trim().trim_start_matches("0x"), 16)?)
+    Ok(u64::from_str_radix(
+        text.trim().trim_start_matches("0x"),
+        16,
+    )?)
 }
 
 fn json_codes(linux: &Path) -> Result<Vec<u64>> {
     let mut codes = Vec::new();
     for file in fs::read_dir(linux.join("tools/perf/pmu-events/arch/powerpc/power8"))? {
-        for rest in fs::read_to_string(file?.path())?.split("\"EventCode\"").skip(1) {
+        for rest in fs::read_to_string(file?.path())?
+            .split("\"EventCode\"")
+            .skip(1)
+        {
             codes.push(hex(rest.split('"').nth(1).context("a code")?)?);
         }
     }
-    ensure!(codes.len() >= 960, "only {} codes in perf's JSON", codes.len());
+    ensure!(
+        codes.len() >= 960,
+        "only {} codes in perf's JSON",
+        codes.len()
+    );
     codes.sort_unstable();
     Ok(codes)
 }
@@ -57,8 +67,13 @@ pub fn alternatives(linux: &Path) -> Result<Vec<[u64; 2]>> {
     let read = |name| fs::read_to_string(linux.join("arch/powerpc/perf").join(name));
     let (list, driver) = (read("power8-events-list.h")?, read("power8-pmu.c")?);
     let between = |text: &str, from: &str, to: &str| -> Result<String> {
-        let found = text.split_once(from).and_then(|(_, rest)| rest.split_once(to));
-        Ok(found.with_context(|| format!("no {from} in the C driver"))?.0.to_owned())
+        let found = text
+            .split_once(from)
+            .and_then(|(_, rest)| rest.split_once(to));
+        Ok(found
+            .with_context(|| format!("no {from} in the C driver"))?
+            .0
+            .to_owned())
     };
     let table = between(&driver, "event_alternatives[][MAX_ALT] =", "};")?;
     let names = table.split(|letter: char| letter.is_whitespace() || "{},".contains(letter));
@@ -93,7 +108,11 @@ pub fn all(linux: &Path) -> Result<Vec<Case>> {
         per_task: random.bool(),
         members: (configs.into_iter())
             // Any of exclude_user, _kernel, _hv and _idle.
-            .map(|config| Member { kind, config, flags: random.u64(..16) << 4 })
+            .map(|config| Member {
+                kind,
+                config,
+                flags: random.u64(..16) << 4,
+            })
             .collect(),
     });
     Ok(cases.collect())

@@ -13,8 +13,12 @@ const FC56: u64 = 0x10;
 const LATENCY: u64 = 0x3bf8_0000;
 
 /// A task's run latch is always set, so these count the same for it.
-const SAME_FOR_A_TASK: [[u64; 2]; 4] =
-    [[0x1e, 0x600f4], [0x1e, 0x200f4], [0x2, 0x500fa], [0x2, 0x400fa]];
+const SAME_FOR_A_TASK: [[u64; 2]; 4] = [
+    [0x1e, 0x600f4],
+    [0x1e, 0x200f4],
+    [0x2, 0x500fa],
+    [0x2, 0x400fa],
+];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Settings {
@@ -78,7 +82,13 @@ impl Settings {
         let freezes = take_bits(&mut rest.mmcr2, 64 - 9 * pmc, 0x1ff);
         rest.members.push((freezes, generic.then_some(event)));
         rest.used |= 1 << pmc;
-        (rest.used != self.used && if generic { event != 0 && pmc <= 4 } else { counts }).then_some(rest)
+        (rest.used != self.used
+            && if generic {
+                event != 0 && pmc <= 4
+            } else {
+                counts
+            })
+        .then_some(rest)
     }
 
     /// For each way to find the members on the counters, all that does not depend on the way.
@@ -86,16 +96,27 @@ impl Settings {
         let Some((&member, members)) = members.split_first() else {
             let when = |counters: u8, bit| if self.used & counters != 0 { bit } else { 0 };
             let implied = when(0b10, PMC1CE) | when(0b111_1100, PMCJCE) | when(0b110_0000, FC56);
-            return [Self { mmcr0: self.mmcr0 ^ implied, used: 0, ..self.clone() }].into();
+            return [Self {
+                mmcr0: self.mmcr0 ^ implied,
+                used: 0,
+                ..self.clone()
+            }]
+            .into();
         };
         let rests = (1..=6).filter_map(|pmc| self.take(pmc, member, pairs));
-        rests.flat_map(|rest| rest.readings(members, pairs)).collect()
+        rests
+            .flat_map(|rest| rest.readings(members, pairs))
+            .collect()
     }
 
     pub fn equivalent(&self, other: &Self, case: &Case, alternatives: &[[u64; 2]]) -> bool {
-        let pairs = [alternatives, if case.per_task { &SAME_FOR_A_TASK } else { &[] }].concat();
-        let [mine, theirs] =
-            [self, other].map(|settings| settings.readings(&case.members[..settings.accepted], &pairs));
+        let pairs = [
+            alternatives,
+            if case.per_task { &SAME_FOR_A_TASK } else { &[] },
+        ]
+        .concat();
+        let [mine, theirs] = [self, other]
+            .map(|settings| settings.readings(&case.members[..settings.accepted], &pairs));
         !mine.is_disjoint(&theirs)
     }
 }
