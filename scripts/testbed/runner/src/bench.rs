@@ -55,6 +55,11 @@ fn boot(board: &Board, module: Option<&str>, command: &str) -> Result<String> {
         command: Some(command),
         // One CPU, which ticks while it idles as a busy one would.
         kernel_arguments: "maxcpus=1 nohz=off",
+        // On powernv a CPU that Linux leaves out spins in firmware, and its instructions would count.
+        qemu_arguments: match &*board.arch {
+            "powerpc" => "-smp 1,cores=1",
+            _ => "",
+        },
         ..Guest::new(board)
     };
     let Outcome { output, status } = guest.boot(true)?;
