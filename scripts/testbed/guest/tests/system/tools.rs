@@ -144,6 +144,7 @@ impl Log {
                 "taints kernel",
                 "amba ",
                 "perf: interrupt took too long",
+                "perf_duration_warn",
                 "random: crng",
                 "psci: CPU",
                 "CPU0: ",
