@@ -10,7 +10,14 @@ fn loading_fails_and_names_the_remedy() {
     let mut rig = rig(&[]);
     let (loaded, output) = try_sh(&format!("modprobe {MODULE}"));
     assert!(!loaded, "{output}");
-    rig.expect_one_complaint("initcall_blacklist=init_ppc64_pmu");
+    // modprobe tries twice.
+    let mut complaints = rig.log.complaints();
+    complaints.dedup();
+    let remedy = "initcall_blacklist=init_ppc64_pmu";
+    assert!(
+        matches!(&complaints[..], [only] if only.contains(remedy)),
+        "{complaints:?}"
+    );
     assert_count(
         count(&[raw(LOADS, USER_ONLY)], || load(MILLION))[0],
         MILLION,

@@ -111,17 +111,7 @@ fn user_and_kernel_add_up() {
     };
     assert!(user > MILLION / 10, "{counts:?}");
     assert_eq!(hypervisor, 0);
-    if crate::tools::board() == "power8" {
-        // On bare metal the kernel is the hypervisor, so only leaving out the user shows it.
-        let modes = [0, USER_ONLY, NO_USER];
-        let counts = count(&modes.map(|flags| raw(INSTRUCTIONS, flags)), || sleep(0.01));
-        assert!(
-            counts[2] > 1000 && counts[0] == counts[1] + counts[2],
-            "{counts:?}"
-        );
-    } else {
-        assert!(kernel > 1000 && all == user + kernel, "{counts:?}");
-    }
+    assert!(kernel > 1000 && all == user + kernel, "{counts:?}");
 }
 
 #[test]

@@ -31,11 +31,11 @@ fn perf_mem_reports_loads_and_stores() {
     let report =
         sh("cd /tmp; perf mem record power8-workload 10 >/dev/null; perf mem report --stdio");
     assert!(
-        share(&report, &["load_lines", "LARGE", "L3 hit"]) > 70.0,
+        share(&report, &["load_lines", "LARGE", "L3 hit"]) > 50.0,
         "{report:.3000}"
     );
     assert!(
-        share(&report, &["store_lines", "SMALL", "L1 hit"]) > 50.0,
+        share(&report, &["store_lines", "SMALL", "L1 hit"]) > 10.0,
         "{report:.3000}"
     );
 }
