@@ -17,6 +17,8 @@ use rust_perf::format::{
 
 bitfield! {
     pub(crate) struct Code(u64) {
+        63:63 ebb => bool;
+        62:62 bhrb => bool;
         /// A filter for branch stacks, which means nothing without them.
         61:60 ifm;
         49:40 thresh_cmp;
@@ -53,7 +55,7 @@ pub(crate) const FORMAT: &[Field] = &[
     Field::new("thresh_stop", Word::Config, Code::THRESH_STOP_RANGE),
     Field::new("thresh_start", Word::Config, Code::THRESH_START_RANGE),
     Field::new("thresh_cmp", Word::Config, Code::THRESH_CMP_RANGE),
-    Field::unnamed(Word::Config, Code::IFM_RANGE),
+    Field::unnamed(Word::Config, 60..=63),
     MEM_OP,
 ];
 

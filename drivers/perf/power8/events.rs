@@ -28,8 +28,6 @@ const PM_LD_MISS_L1: u64 = 0x3_e054;
 
 /// PM_MRK_INST_CMPL, marking random loads and stores.
 const MEM_ACCESS: u64 = 0x104_01e0;
-/// The same, timing each in cycles from its issue to its finish.
-const TIMED_MEM_ACCESS: u64 = 0x34_2000_0000 | MEM_ACCESS;
 
 const L1D: u8 = 0;
 const L1I: u8 = 1;
@@ -99,8 +97,8 @@ pub(crate) fn publish(files: &mut Files) -> Result {
         files.event(name, &[(EVENT, code)])?;
     }
     files.event("mem_access", &[(EVENT, MEM_ACCESS)])?;
-    files.event("mem-loads", &[(EVENT, TIMED_MEM_ACCESS), (MEM_OP, 1)])?;
-    files.event("mem-stores", &[(EVENT, TIMED_MEM_ACCESS), (MEM_OP, 2)])?;
+    files.event("mem-loads", &[(EVENT, MEM_ACCESS), (MEM_OP, 1)])?;
+    files.event("mem-stores", &[(EVENT, MEM_ACCESS), (MEM_OP, 2)])?;
     files.event("PM_MRK_GRP_CMPL", &[(EVENT, 0x4_0130)])
 }
 

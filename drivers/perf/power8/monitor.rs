@@ -5,6 +5,7 @@
 use crate::{
     code::{
         self,
+        Code,
         MEM_OP, //
     },
     events,
@@ -110,6 +111,12 @@ impl Core for Power8 {
             (None, 2) => (event.config().raw(), Some(Access::Store)),
             (None, _) => return Err(EINVAL),
         };
+        let fields = Code::from(code);
+        // Only a marked sample says whether it is of a load or a store.
+        let mixes = only.is_some() && !(event.samples() && fields.mark());
+        if fields.ebb() || fields.bhrb() || mixes {
+            return Err(EOPNOTSUPP);
+        }
         // On bare metal the kernel is the hypervisor, and there is no other to exclude.
         let excluded = event.excluded();
         let frozen = Mmcr2::zeroed()
@@ -121,6 +128,11 @@ impl Core for Power8 {
                     || (excluded.hypervisor && self.is_partition),
             );
         Request::new(code, event.is_per_task(), frozen, only).ok_or(EINVAL)
+    }
+
+    #[inline]
+    fn is_filtered(request: &Request) -> bool {
+        request.only.is_some()
     }
 
     #[inline]

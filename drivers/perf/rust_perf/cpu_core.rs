@@ -76,6 +76,10 @@ pub trait Core: Send + Sync + 'static {
     /// Parses a request.
     fn decode(&self, event: &NewEvent<Self::Request>) -> Result<Self::Request>;
 
+    /// Whether [`Self::sample`] keeps only some kinds of what the counter counts. The event's count is
+    /// then the sum of the periods that are kept.
+    fn is_filtered(request: &Self::Request) -> bool;
+
     /// Fits at most [`COUNTERS`] events together, if it can.
     fn plan(&self, requests: &[&Self::Request]) -> Option<Self::Plan>;
 
@@ -181,7 +185,8 @@ impl<C: Core> pmu::Operations for CpuPmu<C> {
 
 impl<C: Core> hotplug::Handler for CpuPmu<C> {
     fn online(&self, _cpu: CpuId) {
-        self.cpus.with(Slots::forget_registers);
+        // SAFETY: A hotplug callback is a task of its own.
+        unsafe { IrqsOff::during(|_| _ = self.cpus.with(Slots::forget_registers)) };
     }
 
     fn offline(&self, _cpu: CpuId) {}

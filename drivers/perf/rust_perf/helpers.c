@@ -117,19 +117,6 @@ SHIM(unsigned int rust_perf_topology_max_dies_per_package(void))
 #include <asm/firmware.h>
 #include <asm/pmc.h>
 
-SHIM(unsigned long rust_perf_powerpc_local_irq_pmu_save(void))
-{
-	unsigned long flags;
-
-	powerpc_local_irq_pmu_save(flags);
-	return flags;
-}
-
-SHIM(void rust_perf_powerpc_local_irq_pmu_restore(unsigned long flags))
-{
-	powerpc_local_irq_pmu_restore(flags);
-}
-
 SHIM(void rust_perf_ppc_set_pmu_inuse(int inuse))
 {
 	ppc_set_pmu_inuse(inuse);

@@ -54,6 +54,9 @@ impl<C: Core> pmi::Handler for CpuPmu<C> {
             let sample = self
                 .cpus
                 .with(|slots| self.core.sample(&slots.state, event.data(), wanted));
+            if C::is_filtered(event.data()) && sample.flatten().is_some() {
+                event.add_count(period);
+            }
             if SAMPLING {
                 // SAFETY: As above, and `regs` is this interrupt's.
                 unsafe { report(event, sample.flatten(), period, regs) };

@@ -24,40 +24,48 @@ impl Wanted {
     /// # Safety
     ///
     /// `event` must be valid.
+    #[inline]
     pub(crate) unsafe fn of(event: *mut bindings::perf_event) -> Self {
         // SAFETY: The event is valid, and this attribute does not change.
         Self(unsafe { (*event).attr.sample_type })
     }
 
+    #[inline]
     fn any(self, parts: u32) -> bool {
         self.0 & u64::from(parts) != 0
     }
 
     /// [`Sample::origin`]
+    #[inline]
     pub fn origin(self) -> bool {
         self.any(IP | CALLCHAIN)
     }
 
     /// [`Sample::address`]
+    #[inline]
     pub fn address(self) -> bool {
         self.any(ADDR | PHYS_ADDR | DATA_PAGE_SIZE)
     }
 
     /// [`Sample::source`]
+    #[inline]
     pub fn source(self) -> bool {
         self.any(DATA_SRC)
     }
 
     /// [`Sample::weight`]
+    #[inline]
     pub fn weight(self) -> bool {
         self.any(WEIGHT | WEIGHT_STRUCT)
     }
 
+    #[inline]
     pub(crate) fn registers(self) -> bool {
         self.any(REGS_INTR | REGS_USER)
     }
 
     /// The flags of the fields that the perf core need not fill in.
+    #[inline]
     pub(crate) fn provided(self) -> u64 {
         let weight = if self.weight() {
             WEIGHT | WEIGHT_STRUCT
@@ -134,6 +142,7 @@ pub struct Source {
 }
 
 impl Source {
+    #[inline]
     pub(crate) fn encode(self) -> u64 {
         /// `PERF_MEM_S()`
         macro_rules! bits {

@@ -31,27 +31,28 @@ pub(super) struct Slot<R> {
     counter: Option<u8>,
     /// The counter's value when it was last read or set.
     last: u32,
+    filtered: bool,
     paused: bool,
     /// The counter has to be set before it runs on.
     stale: bool,
 }
 
 impl<R> Slot<R> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn event(&self) -> &Event<R> {
         // SAFETY: By the type invariants.
         unsafe { self.event.as_ref() }
     }
 
     /// The event's period, or 0 if it only counts.
-    #[inline]
+    #[inline(always)]
     fn period(&self) -> u64 {
         // SAFETY: The event is valid, and only this CPU changes the period of an active one.
         unsafe { (*self.event().as_raw()).hw.sample_period }
     }
 
     /// What is left of the period. The perf core sets it to 0 to start a new one.
-    #[inline]
+    #[inline(always)]
     fn left(&mut self) -> &mut i64 {
         // SAFETY: The event is valid. A `local64_t` is a plain word, which only this CPU uses while
         // the event is active, and C code does so with the interrupt held back, as we do.
@@ -61,7 +62,7 @@ impl<R> Slot<R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(&mut self) {
         let Some(counter) = self.counter else { return };
         // A counter stops at its overflow, so it never wraps. One that reads less was reset.
@@ -69,12 +70,14 @@ impl<R> Slot<R> {
         self.last += delta;
         self.stale |= self.has_overflowed();
         if !self.paused {
-            self.event().add_count(delta.into());
+            if !self.filtered {
+                self.event().add_count(delta.into());
+            }
             *self.left() = self.left().saturating_sub(delta.into());
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_overflowed(&self) -> bool {
         self.last >= OVERFLOW
     }
@@ -99,7 +102,7 @@ impl<R> Slot<R> {
         Some(core::mem::replace(last_period, period))
     }
 
-    #[inline]
+    #[inline(always)]
     fn reload<C: Core>(&mut self, core: &C, state: &mut C::State) {
         let (Some(counter), true) = (self.counter, self.stale) else {
             return;
@@ -113,7 +116,7 @@ impl<R> Slot<R> {
         core.write(state, counter.into(), self.last);
     }
 
-    #[inline]
+    #[inline(always)]
     fn vacate<C: Core>(&mut self, core: &C, state: &mut C::State) {
         // User space can read the counters.
         if let Some(counter) = self.counter.take() {
@@ -121,7 +124,7 @@ impl<R> Slot<R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn publish(&self) {
         let event = self.event().as_raw();
         // SAFETY: The event is active on this CPU. The call checks the buffer again, under RCU.
@@ -173,12 +176,12 @@ fn requests<'a, 'b, R>(
 }
 
 impl<C: Core> Slots<C> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn iter(&mut self) -> impl Iterator<Item = &mut Slot<C::Request>> {
         self.slots.iter_mut().map_while(Option::as_mut)
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, event: &Event<C::Request>) -> Option<&mut Slot<C::Request>> {
         self.iter().find(|slot| ptr::eq(slot.event(), event))
     }
@@ -193,13 +196,14 @@ impl<C: Core> Slots<C> {
     /// # Safety
     ///
     /// If this succeeds, `event` must stay active on this CPU until [`Self::remove`].
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn add(&mut self, core: &C, event: &Event<C::Request>) -> Option<()> {
         let free = self.slots.iter().position(Option::is_none)?;
         let slot = self.slots[free].insert(Slot {
             event: event.into(),
             counter: None,
             last: 0,
+            filtered: C::is_filtered(event.data()),
             paused: false,
             stale: true,
         });
@@ -212,7 +216,7 @@ impl<C: Core> Slots<C> {
         plan.map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&mut self, core: &C, event: &Event<C::Request>) {
         let mut gone = None;
         for index in 0..COUNTERS {
@@ -230,7 +234,7 @@ impl<C: Core> Slots<C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(&mut self, event: &Event<C::Request>) {
         if let Some(slot) = self.find(event) {
             slot.update();
@@ -250,21 +254,21 @@ impl<C: Core> Slots<C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reload(&mut self, core: &C) {
         for slot in self.slots.iter_mut().map_while(Option::as_mut) {
             slot.reload(core, &mut self.state);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn freeze(&mut self, core: &C) {
         if core::mem::take(&mut self.running) {
             core.freeze(&mut self.state);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn thaw(&mut self, core: &C) {
         let (Some(first), false) = (&self.slots[0], self.running) else {
             return;

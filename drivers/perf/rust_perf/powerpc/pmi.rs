@@ -7,22 +7,27 @@
 
 use crate::bindings;
 use core::{
+    arch::asm,
     cell::RefCell,
     marker::PhantomData,
+    mem::offset_of,
     ptr::{
         self,
         NonNull, //
     },
     sync::atomic::{
+        compiler_fence,
         AtomicPtr,
         Ordering, //
     }, //
 };
 use kernel::{
-    cpu::{
-        nr_cpu_ids,
-        CpuId, //
+    bindings::{
+        paca_struct,
+        IRQS_DISABLED,
+        IRQS_PMI_DISABLED, //
     },
+    cpu::nr_cpu_ids,
     error::to_result,
     prelude::*, //
 };
@@ -46,26 +51,53 @@ impl<T: Default> PerCpu<T> {
         Ok(Self(values))
     }
 
-    /// Runs `work` on this CPU's value, with the interrupt held back. If this call has interrupted
-    /// another, as a tracing program can, `work` does not run.
-    #[inline]
+    /// Runs `work` on this CPU's value, with the interrupt held back. `work` does not run if
+    /// interrupts are on, or if this call has interrupted another, as a tracing program can.
+    ///
+    /// With interrupts off, `powerpc_local_irq_pmu_save()` and its restore only store the mask.
+    /// Calling them would cost more than most callbacks do.
+    #[inline(always)]
     pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        // SAFETY: The mask is restored below. It keeps the task on this CPU, and keeps out all that
-        // could reach the value in the middle of a change to its `RefCell`.
-        let flags = unsafe { bindings::rust_perf_powerpc_local_irq_pmu_save() };
-        let value = self.0.get(CpuId::current().as_u32() as usize);
-        let result = value.and_then(|value| {
-            let mut value = value.0.try_borrow_mut().ok()?;
+        let (mask, cpu): (u32, usize);
+        // SAFETY: r13 points to this CPU's PACA. `cpu` is used only if the task cannot have moved.
+        unsafe {
+            asm!(
+                "lbz {mask}, {MASK}(13)",
+                "lhz {cpu}, {CPU}(13)",
+                mask = out(reg) mask,
+                cpu = out(reg) cpu,
+                MASK = const offset_of!(paca_struct, irq_soft_mask),
+                CPU = const offset_of!(paca_struct, paca_index),
+                options(nostack),
+            );
+        }
+        let value = self.0.get(cpu).filter(|_| mask & IRQS_DISABLED != 0)?;
+
+        // SAFETY: Interrupts stay off, so the task stays on this CPU, and nothing but tracing can
+        // reach the value while its `RefCell` changes.
+        unsafe { set_soft_mask(mask | IRQS_PMI_DISABLED) };
+        let result = value.0.try_borrow_mut().ok().map(|mut value| {
             // Tracing is not a call that the compiler knows of, and it must see the borrow.
-            core::sync::atomic::compiler_fence(Ordering::SeqCst);
+            compiler_fence(Ordering::SeqCst);
             let result = work(&mut value);
-            core::sync::atomic::compiler_fence(Ordering::SeqCst);
-            Some(result)
+            compiler_fence(Ordering::SeqCst);
+            result
         });
-        // SAFETY: `flags` is what the matching call returned.
-        unsafe { bindings::rust_perf_powerpc_local_irq_pmu_restore(flags) };
+        // SAFETY: This is the mask from before, under which interrupts are off.
+        unsafe { set_soft_mask(mask) };
         result
     }
+}
+
+/// # Safety
+///
+/// Interrupts must be off under both the present mask and `mask`.
+#[inline(always)]
+unsafe fn set_soft_mask(mask: u32) {
+    const MASK: usize = offset_of!(paca_struct, irq_soft_mask);
+    // SAFETY: r13 points to this CPU's PACA. An interrupt that is held back meanwhile is replayed
+    // when interrupts come on.
+    unsafe { asm!("stb {}, {}(13)", in(reg) mask, const MASK, options(nostack)) };
 }
 
 /// Turns this CPU's counters on, and has a hypervisor keep their registers until the

@@ -3,7 +3,7 @@
 //! Handing a sample to the perf core.
 //!
 //! The architecture's helpers take the address and the privilege from the built-in driver, which
-//! is absent. So the perf core gets a copy of the registers that has the sample's own.
+//! is absent. So the perf core gets registers that have the sample's own.
 
 use super::{
     is_hypervisor,
@@ -26,21 +26,25 @@ use core::{
 const MSR_PR: usize = 1 << 14;
 const MSR_HV: usize = 1 << 60;
 
+#[inline]
 fn is_kernel_address(address: u64) -> bool {
     // SAFETY: Callable from any context.
     unsafe { bindings::rust_perf_is_kernel_addr(address as usize) }
 }
 
-/// The registers as they were at `sample`, unless `hide_kernel` forbids showing it.
+/// The registers as they were at `sample`, unless `hide_kernel` forbids showing it. They are
+/// `interrupted` where those will do, and otherwise `copy`.
 ///
 /// # Safety
 ///
 /// `interrupted` must be the registers of the interrupt that this CPU is handling.
+#[inline]
 unsafe fn regs_at(
     sample: &Sample,
     interrupted: NonNull<bindings::pt_regs>,
+    copy: &mut MaybeUninit<bindings::pt_regs>,
     hide_kernel: bool,
-) -> Option<bindings::pt_regs> {
+) -> Option<NonNull<bindings::pt_regs>> {
     // SAFETY: The registers are valid, and the union overlays only integers.
     let msr = unsafe { interrupted.as_ref().__bindgen_anon_1.user_regs.msr };
     let in_user = msr & MSR_PR != 0;
@@ -57,15 +61,19 @@ unsafe fn regs_at(
     if hide_kernel && privilege != Privilege::User {
         return None;
     }
+    if address.is_none() && in_user {
+        return Some(interrupted);
+    }
 
     // SAFETY: A task's user registers are valid while it runs, and the union overlays only integers.
     unsafe {
         // A user's sample that arrives in the kernel must carry no kernel state.
-        let mut regs = match (privilege, in_user) {
+        let original = match (privilege, in_user) {
             (Privilege::User, false) => NonNull::new(bindings::rust_perf_current_user_regs())?,
             _ => interrupted,
-        }
-        .read();
+        };
+        copy.as_mut_ptr().copy_from_nonoverlapping(original.as_ptr(), 1);
+        let regs = copy.assume_init_mut();
         let fields = &mut regs.__bindgen_anon_1.user_regs;
         fields.nip = address.map_or(fields.nip, |address| address as usize);
         // Anything else has the helpers ask the built-in driver.
@@ -77,7 +85,7 @@ unsafe fn regs_at(
             }
             _ => fields.msr &= !(MSR_PR | MSR_HV),
         }
-        Some(regs)
+        Some(regs.into())
     }
 }
 
@@ -88,6 +96,7 @@ unsafe fn regs_at(
 ///
 /// `event` must be active on this CPU, and `interrupted` must be the registers of the interrupt
 /// that this CPU is handling.
+#[inline]
 pub(crate) unsafe fn report<D>(
     event: &Event<D>,
     sample: Option<Sample>,
@@ -97,32 +106,34 @@ pub(crate) unsafe fn report<D>(
     let event = event.as_raw();
     // SAFETY: The event is valid, and this part of its attributes does not change.
     let (hide_kernel, wanted) = unsafe { ((*event).attr.exclude_kernel() != 0, Wanted::of(event)) };
+    let copy = &mut MaybeUninit::uninit();
     // SAFETY: The caller's promise passes on.
-    let regs = sample.and_then(|sample| unsafe { regs_at(&sample, interrupted, hide_kernel) });
-    let (Some(sample), Some(mut regs)) = (sample, regs) else {
+    let regs = sample.and_then(|sample| unsafe { regs_at(&sample, interrupted, copy, hide_kernel) });
+    let (Some(sample), Some(regs)) = (sample, regs) else {
         // SAFETY: The event is active on this CPU, in its interrupt.
         unsafe { bindings::perf_event_account_interrupt(event) };
         return;
     };
 
-    if wanted.registers() {
-        // That is where the architecture's code looks for it.
-        regs.__bindgen_anon_1.user_regs.dsisr = MMCRA.read() as usize;
-    }
     let address = sample
         .address
         .filter(|&address| !(hide_kernel && is_kernel_address(address)));
     let mut data = MaybeUninit::<bindings::perf_sample_data>::uninit();
     let data = data.as_mut_ptr();
     // SAFETY: `data` is set up before the call, which reads only the fields that its flags name.
-    // The event is active on this CPU, in its interrupt.
+    // The event is active on this CPU, in its interrupt, and `regs` is valid throughout.
     unsafe {
         bindings::rust_perf_sample_data_init(data, address.unwrap_or(0), period);
+        let fields = &raw mut (*regs.as_ptr()).__bindgen_anon_1.user_regs;
+        if wanted.registers() {
+            // That is where the architecture's code looks for it. This interrupt has no use for it.
+            (*fields).dsisr = MMCRA.read() as usize;
+        }
         // The perf core would read SIAR again for this.
-        (*data).ip = regs.__bindgen_anon_1.user_regs.nip as u64;
+        (*data).ip = (*fields).nip as u64;
         (*data).data_src.val = sample.source.encode();
         (*data).weight.full = sample.weight.into();
         (*data).sample_flags |= wanted.provided();
-        bindings::perf_event_overflow(event, data, &mut regs);
+        bindings::perf_event_overflow(event, data, regs.as_ptr());
     }
 }
