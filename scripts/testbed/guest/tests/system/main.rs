@@ -6,7 +6,6 @@
 
 mod cstate;
 mod imx8;
-mod power8;
 mod rig;
 mod sample;
 mod stm32;
