@@ -119,9 +119,9 @@ impl Msr {
 
     /// Whether any online CPU can read it. This may sleep.
     pub fn exists(self) -> bool {
-        // SAFETY: A fault is caught. The CPU exists, and an offline one is an error.
-        let reads =
-            |cpu| unsafe { bindings::rust_perf_rdmsrq_safe_on_cpu(cpu, self.0, &mut 0) } == 0;
-        (0..nr_cpu_ids()).any(reads)
+        (0..nr_cpu_ids()).any(|cpu| {
+            // SAFETY: A fault is caught. The CPU exists, and an offline one is an error.
+            unsafe { bindings::rust_perf_rdmsrq_safe_on_cpu(cpu, self.0, &mut 0) == 0 }
+        })
     }
 }
