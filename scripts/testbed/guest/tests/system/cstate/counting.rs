@@ -72,6 +72,8 @@ fn the_perf_core_ends_events_with_their_domain_and_enables_those_it_moves() {
 
 #[test]
 fn an_msr_that_faults_on_some_cpus_invents_nothing() {
+    // The C driver probes on the CPU that loads it.
+    sys::pin_to(0).unwrap();
     let switches = [
         ("head_start", 1 << 40),
         ("faulting_msr", 0x60d),
