@@ -19,6 +19,11 @@ targets += $(rust-perf)/bindings_generated.rs
 clean-files += $(rust-perf)/librust_perf.rmeta
 
 RUSTFLAGS_$(rust-perf)/rust_perf.o := --emit=metadata=$(obj)/$(rust-perf)/librust_perf.rmeta
+
+# Sampling needs exports that Linux 7.3 has only with the patch in scripts/packaging/patches.
+RUST_PERF_SAMPLING ?= $(shell grep -sqw perf_event_overflow $(objtree)/Module.symvers && echo y)
+RUSTFLAGS_$(rust-perf)/rust_perf.o += $(if $(filter y,$(RUST_PERF_SAMPLING)),--cfg RUST_PERF_SAMPLING)
+
 $(obj)/$(rust-perf)/rust_perf.o: export RUST_PERF_BINDINGS := $(abspath $(rust-perf-bindings))
 $(obj)/$(rust-perf)/rust_perf.o: $(rust-perf-bindings)
 # Kbuild would list every module here, and its rustc command breaks on more than one.
@@ -27,6 +32,7 @@ $(obj)/$(rust-perf)/rust_perf.o: private modfile := $(rust-perf)/rust_perf
 # The kernel's bindings lack perf, and its bindgen rule is out of a module's reach.
 rust-perf-target-arm := arm-linux-gnueabi
 rust-perf-target-arm64 := aarch64-linux-gnu
+rust-perf-target-powerpc := powerpc64le-linux-gnu
 rust-perf-target-x86 := x86_64-linux-gnu
 
 # Only the flags that decide declarations and layouts: libclang rejects many of GCC's others.

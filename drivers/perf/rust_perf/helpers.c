@@ -111,3 +111,45 @@ SHIM(unsigned int rust_perf_topology_max_dies_per_package(void))
 	return topology_max_dies_per_package();
 }
 #endif
+
+#ifdef CONFIG_PPC_BOOK3S_64
+#include <linux/sched/clock.h>
+#include <asm/firmware.h>
+#include <asm/pmc.h>
+
+SHIM(void rust_perf_ppc_set_pmu_inuse(int inuse))
+{
+	ppc_set_pmu_inuse(inuse);
+}
+
+SHIM(void rust_perf_on_each_cpu(smp_call_func_t func))
+{
+	on_each_cpu(func, NULL, 1);
+}
+
+SHIM(bool rust_perf_cpu_has_hvmode(void))
+{
+	return cpu_has_feature(CPU_FTR_HVMODE);
+}
+
+SHIM(bool rust_perf_firmware_has_lpar(void))
+{
+	return firmware_has_feature(FW_FEATURE_LPAR);
+}
+
+SHIM(bool rust_perf_is_kernel_addr(unsigned long address))
+{
+	return is_kernel_addr(address);
+}
+
+/* Null for a kernel thread. */
+SHIM(struct pt_regs *rust_perf_current_user_regs(void))
+{
+	return current->flags & PF_KTHREAD ? NULL : task_pt_regs(current);
+}
+
+SHIM(void rust_perf_sample_data_init(struct perf_sample_data *data, u64 address, u64 period))
+{
+	perf_sample_data_init(data, address, period);
+}
+#endif

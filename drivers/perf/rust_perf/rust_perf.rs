@@ -6,6 +6,7 @@
 //!
 //! - [`pmu`] is `struct pmu` itself: the callbacks of the perf core, and registration.
 //! - [`free_running`] serves counters that can only be read. The driver says how.
+//! - `cpu_core` drives the counters of each CPU, for tasks and with sampling. So far on POWER only.
 //! - [`uncore`] drives a block of narrow counters that the whole system shares. The driver
 //!   says how to program and read the block, and the layer does all the rest.
 //!
@@ -28,6 +29,11 @@ pub mod sysfs;
 
 #[cfg(all(CONFIG_COMMON_CLK, CONFIG_HAS_IOMEM))]
 pub mod uncore;
+
+#[cfg(CONFIG_PPC_BOOK3S_64)]
+pub mod cpu_core;
+#[cfg(CONFIG_PPC_BOOK3S_64)]
+pub mod powerpc;
 
 #[cfg(CONFIG_X86)]
 pub mod x86;

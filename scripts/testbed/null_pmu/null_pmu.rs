@@ -25,6 +25,7 @@ struct Null;
 impl pmu::Operations for Null {
     type EventData = ();
 
+    const CONTEXT: pmu::Context = pmu::Context::Task;
     const FORMAT: &'static [Field] = &[];
 
     fn event_init(&self, _event: &mut NewEvent<()>) -> Result {

@@ -7,5 +7,7 @@
 pub mod calls;
 pub mod model;
 pub mod perf;
+pub mod samples;
 #[allow(unsafe_code)]
 pub mod sys;
+pub mod workload;

@@ -3,6 +3,8 @@
 //! The system calls that `std` lacks. Tests must be able to send requests that are wrong, which
 //! the crates for perf events rule out.
 
+pub mod core_pmu;
+
 use memmap2::{MmapOptions, MmapRaw};
 use std::{
     fs::File,
@@ -61,14 +63,15 @@ pub fn perf_event_open(attr: Attr, pid: i32, cpu: i32, leader: Option<&File>) ->
 
 #[derive(Clone, Copy, Debug)]
 pub enum Control {
-    Enable = 0x2400,
-    Disable = 0x2401,
-    Reset = 0x2403,
+    Enable = 0,
+    Disable = 1,
+    Reset = 3,
 }
 
 pub fn control(event: &File, control: Control) -> io::Result<()> {
+    let request = libc::_IO(b'$'.into(), control as u32);
     // SAFETY: These requests take no pointer.
-    let result = unsafe { libc::ioctl(event.as_raw_fd(), control as libc::Ioctl, 0) };
+    let result = unsafe { libc::ioctl(event.as_raw_fd(), request, 0) };
     check(result as libc::c_long).map(drop)
 }
 

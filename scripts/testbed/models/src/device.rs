@@ -5,6 +5,10 @@
 use crate::{
     cstate::Residency,
     imx8::{Monitor, Part},
+    power8::{
+        interface::{Call, Reply, Trace},
+        Processor,
+    },
     qemu::Msr,
     stm32::Ddrperfm,
     traffic::Traffic,
@@ -89,6 +93,18 @@ pub trait Registers: Send {
         Msr::default()
     }
 
+    fn call_power8(&mut self, _world: &mut World, _call: &Call, _trace: &Trace) -> Option<Reply> {
+        None
+    }
+
+    /// The value of a key that only this kind of device has.
+    fn peek(&self, _key: &str) -> Option<u64> {
+        None
+    }
+
+    /// The guest, or the board file, has set `name`.
+    fn switched(&mut self, _world: &World, _name: &str) {}
+
     fn running(&self) -> bool {
         true
     }
@@ -137,6 +153,7 @@ impl Device {
             "imx8dxl" => Box::new(Monitor::new(&mut world, Part::Dxl)),
             "imx8dxl-db" => Box::new(Monitor::new(&mut world, Part::DxlDb)),
             "cstate" => Box::new(Residency::new(&mut world)),
+            "power8" => Box::new(Processor::new(&mut world)),
             other => bail!("no model is called {other}"),
         };
         world.now = now;
@@ -213,8 +230,10 @@ impl Device {
             ("interrupting", "") => self.registers.interrupting(&self.world).into(),
             ("clocked", "") => self.clocked().into(),
             ("running", "") => self.registers.running().into(),
-            _ => *(self.world.tally.get(key))
+            _ => (self.world.tally.get(key))
                 .or(self.world.switches.get(key))
+                .copied()
+                .or_else(|| self.registers.peek(key))
                 .with_context(|| format!("nothing is called {key}"))?,
         })
     }
@@ -227,6 +246,7 @@ impl Device {
             _ => {
                 let switch = self.world.switches.get_mut(key);
                 *switch.with_context(|| format!("no switch is called {key}"))? = value;
+                self.registers.switched(&self.world, key);
             }
         }
         self.registers.derive_rates(&mut self.world);

@@ -9,6 +9,7 @@ mod device;
 mod imx8;
 mod machine;
 mod port;
+mod power8;
 mod qemu;
 mod stm32;
 mod traffic;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What `qemu/rust-pmu-model.c` calls. Only values cross, so this side needs no `unsafe`.
+//! What `qemu/rust-pmu-model.c` calls. Only values and references cross, so this side needs
+//! no `unsafe`.
 
-use crate::{device::Device, machine::Machine};
-use anyhow::Result;
+use crate::{device::Device, machine::Machine, power8::interface as power8};
+use anyhow::{Context, Result};
 use std::sync::{LazyLock, Mutex};
 
 #[derive(Clone, Copy, Default)]
@@ -108,4 +109,12 @@ extern "C" fn read_msr(now: Instant, cpu: u32, number: u32) -> Msr {
     machine.advance(now);
     let device = &mut machine.devices[0];
     device.registers.read_msr(&mut device.world, cpu, number)
+}
+
+/// What `qemu/ppc64/pmu-model.patch` calls.
+#[no_mangle]
+extern "C" fn rust_pmu_power8(call: &power8::Call, trace: &power8::Trace) -> power8::Reply {
+    let device = &mut MACHINE.lock().unwrap().devices[0];
+    let reply = device.registers.call_power8(&mut device.world, call, trace);
+    or_fail(reply.context("the board has no PMU for this CPU"))
 }

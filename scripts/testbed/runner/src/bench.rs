@@ -48,16 +48,36 @@ impl Row {
     }
 }
 
+fn boot(board: &Board, module: Option<&str>, command: &str) -> Result<String> {
+    let guest = Guest {
+        flavour: "release",
+        module,
+        command: Some(command),
+        // One CPU, which ticks while it idles as a busy one would.
+        kernel_arguments: "maxcpus=1 nohz=off",
+        // On powernv a CPU that Linux leaves out spins in firmware, and its instructions would count.
+        qemu_arguments: match &*board.arch {
+            "powerpc" => "-smp 1,cores=1",
+            _ => "",
+        },
+        ..Guest::new(board)
+    };
+    let Outcome { output, status } = guest.boot(true)?;
+    ensure!(status? == 0, "{}: {output}", board.name);
+    Ok(output)
+}
+
 fn measure(board: &Board, arguments: &str) -> Result<(Vec<Row>, String)> {
     let modules = [
         Some(&*board.rust_driver),
         board.c_driver.as_deref(),
         Some(NULL_MODULE),
     ];
-    let commands = modules
-        .iter()
-        .flatten()
-        .map(|module| format!("bench {module} {arguments}"));
+    let bench = |module: &str| format!("bench {module} {arguments}");
+    // A C driver that is built in needs a boot of its own.
+    let built_in = modules[1].filter(|_| board.without_built_in_driver.is_some());
+    let loadable = |module: &&str| Some(*module) != built_in;
+    let commands = modules.into_iter().flatten().filter(loadable).map(bench);
     let afterwards = modules[..2].iter().flatten().filter_map(|module| {
         let command = board.bench_afterwards.as_ref()?;
         Some(format!(
@@ -65,15 +85,10 @@ fn measure(board: &Board, arguments: &str) -> Result<(Vec<Row>, String)> {
         ))
     });
     let command = commands.chain(afterwards).collect::<Vec<_>>().join(" && ");
-    let guest = Guest {
-        flavour: "release",
-        command: Some(&command),
-        // One CPU, which ticks while it idles as a busy one would.
-        kernel_arguments: "maxcpus=1 nohz=off",
-        ..Guest::new(board)
-    };
-    let Outcome { output, status } = guest.boot(true)?;
-    ensure!(status? == 0, "{}: {output}", board.name);
+    let mut output = boot(board, None, &command)?;
+    if let Some(module) = built_in {
+        output += &boot(board, built_in, &bench(module))?;
+    }
 
     let mut costs = Vec::new();
     let (remarks, lines): (Vec<&str>, Vec<&str>) =
@@ -115,14 +130,14 @@ fn measure(board: &Board, arguments: &str) -> Result<(Vec<Row>, String)> {
 
 fn table(board: &Board, rows: &[Row]) -> Result<String> {
     let mut text = format!(
-        "{:<21}|{:^21}|{:^24}|{:^21}\n",
+        "{:<25}|{:^21}|{:^24}|{:^21}\n",
         board.name, "accesses", "total instructions", "driver instructions"
     );
     let mut line = |cells: [String; 11]| {
         let [a, b, c, d, e, f, g, h, i, j, k] = cells;
         writeln!(
             text,
-            "{a:<14}{b:>6} |{c:>7}{d:>7}{e:>6} |{f:>7}{g:>8}{h:>8} |{i:>7}{j:>8}{k:>6}"
+            "{a:<18}{b:>6} |{c:>7}{d:>7}{e:>6} |{f:>7}{g:>8}{h:>8} |{i:>7}{j:>8}{k:>6}"
         )
     };
     let heads = [

@@ -30,6 +30,8 @@ pub struct Board {
     pub port: u64,
     pub rust_driver: String,
     pub c_driver: Option<String>,
+    /// If the C driver is part of the kernel: the kernel arguments that leave it out.
+    pub without_built_in_driver: Option<String>,
     /// What `make run` does without `CMD`.
     pub default_command: String,
     /// A device tree from the kernel, in place of the one that QEMU makes.

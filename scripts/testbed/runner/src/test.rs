@@ -4,18 +4,20 @@
 
 mod commands;
 mod guests;
+mod power8;
 
 use anyhow::{ensure, Result};
 use rayon::prelude::*;
 use std::time::Instant;
 use xshell::{cmd, Shell};
 
-const LINTS: [&str; 7] = [
+const LINTS: [&str; 8] = [
     "rustfmt",
     "shellcheck",
     "clippy-testbed",
     "clippy-arm",
     "clippy-arm64",
+    "clippy-powerpc",
     "clippy-x86",
     "models",
 ];
@@ -58,6 +60,7 @@ fn lint(check: &str) -> Result<()> {
 pub fn run(filter: &str) -> Result<u8> {
     let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
     let mut jobs = guests::jobs(&filter)?;
+    jobs.extend(power8::jobs(&filter));
     jobs.extend(commands::jobs(&filter));
     jobs.extend(
         LINTS

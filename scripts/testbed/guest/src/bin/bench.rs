@@ -7,6 +7,9 @@
 //! The rivals are three other events, which need the hardware set up differently. Prints a line for
 //! each operation and number of open events, with its accesses and instructions.
 
+#[path = "bench/core_pmu.rs"]
+mod core_pmu;
+
 use anyhow::{ensure, Context, Result};
 use guest::{
     model,
@@ -180,9 +183,10 @@ fn main() -> Result<()> {
     let [_, module, pmu, overflow_ms, ref names @ ..] = arguments[..] else {
         anyhow::bail!("see `make help`");
     };
-    ensure!(Command::new("modprobe").arg(module).status()?.success());
-    let null = module == "null_pmu";
+    let (null, core) = (module == "null_pmu", pmu == "cpu");
     let pmu = Pmu(if null { "null" } else { pmu });
+    let built_in = pmu.exists();
+    ensure!(built_in || Command::new("modprobe").arg(module).status()?.success());
     let attrs = names
         .iter()
         .map(|&name| pmu.attr(if null { "config=0" } else { name }));
@@ -200,23 +204,30 @@ fn main() -> Result<()> {
     bench.rotate_every(NEVER_MS)?;
     windows(2);
     let mut lines = String::new();
+    let mut add = |operation, open, cost: Cost| {
+        let (accesses, instructions) = (cost.accesses, cost.instructions);
+        lines += &format!("{module} {operation} {open} {accesses:.1} {instructions:.0}\n");
+    };
     for (open, rotation) in OPEN_EVENTS.into_iter().zip(rotations) {
-        for (operation, cost) in [
-            ("read", bench.read(open, 0)?),
-            ("group_read", bench.read(open, FORMAT_GROUP)?),
-            ("enable_disable", bench.toggle(open)?),
-            ("open_close", bench.open_close(open)?),
-            ("rotation", rotation?),
-            ("upkeep", bench.upkeep(open)?),
-        ] {
-            let Cost {
-                accesses,
-                instructions,
-            } = cost;
-            lines += &format!("{module} {operation} {open} {accesses:.1} {instructions:.0}\n");
-        }
+        add("read", open, bench.read(open, 0)?);
+        add("group_read", open, bench.read(open, FORMAT_GROUP)?);
+        add("enable_disable", open, bench.toggle(open)?);
+        add("open_close", open, bench.open_close(open)?);
+        add("rotation", open, rotation?);
+        add("upkeep", open, bench.upkeep(open)?);
+    }
+    // These come last, since a task's events switch on code in the perf core for a while.
+    for open in [1, 3].into_iter().filter(|_| core) {
+        add("task_switch", open, bench.task_switch(open)?);
+        // The null PMU has no interrupt, so the perf core's share stays in each driver's.
+        let interrupt = (!null).then(|| bench.sampling_interrupt(open));
+        add(
+            "sampling_interrupt",
+            open,
+            interrupt.transpose()?.unwrap_or_default(),
+        );
     }
     model::output(lines.as_bytes());
-    ensure!(Command::new("rmmod").arg(module).status()?.success());
+    ensure!(built_in || Command::new("rmmod").arg(module).status()?.success());
     Ok(())
 }

@@ -6,6 +6,7 @@
 
 mod cstate;
 mod imx8;
+mod power8;
 mod rig;
 mod sample;
 mod stm32;

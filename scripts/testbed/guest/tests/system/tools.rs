@@ -143,6 +143,8 @@ impl Log {
             let routine = [
                 "taints kernel",
                 "amba ",
+                "perf: interrupt took too long",
+                "perf_duration_warn",
                 "random: crng",
                 "psci: CPU",
                 "CPU0: ",

@@ -12,7 +12,7 @@ use anyhow::{anyhow, ensure, Result};
 use serde::Deserialize;
 use xshell::{cmd, Shell};
 
-const TIMEOUT_SECONDS: u32 = 300;
+pub const TIMEOUT_SECONDS: u32 = 300;
 
 #[derive(Deserialize)]
 struct Plan {
@@ -29,6 +29,7 @@ struct Suite {
     device_tree: String,
     /// More arguments for QEMU. Each of `variants` is a boot, and takes the place of `{}` in them.
     qemu: String,
+    /// `driver=rust` and `driver=c` boot as `DRIVER=` does. Otherwise no driver is loaded.
     variants: Vec<String>,
     /// A word that `FILTER=` must have, for a suite that is too slow to run unasked.
     only_for: String,
@@ -88,8 +89,11 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
                     qemu,
                     ..suite.clone()
                 };
+                let driver = variant.strip_prefix("driver=").unwrap_or("none").to_owned();
                 jobs.push(Box::new(move || {
-                    on(&board, &label, |board| system_tests(board, &suite, &picked))
+                    on(&board, &label, |board| {
+                        system_tests(board, &driver, &suite, &picked)
+                    })
                 }));
             }
         }
@@ -116,7 +120,12 @@ fn on(
     named.collect()
 }
 
-fn system_tests(board: &Board, suite: &Suite, tests: &[String]) -> Result<Vec<Verdict>> {
+fn system_tests(
+    board: &Board,
+    driver: &str,
+    suite: &Suite,
+    tests: &[String],
+) -> Result<Vec<Verdict>> {
     // A process for each test, so that one cannot leave events open for the next.
     let command = format!(
         "for test in {}; do
@@ -126,6 +135,7 @@ fn system_tests(board: &Board, suite: &Suite, tests: &[String]) -> Result<Vec<Ve
         tests.join(" ")
     );
     let guest = Guest {
+        module: board.module(driver)?,
         command: Some(&command),
         timing: if suite.parallel {
             Timing::Real
