@@ -27,12 +27,14 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    /// Every signal starts at a rate of its own, so that counting the wrong one shows.
+    /// Every signal starts at a rate of its own, so that counting the wrong one shows. The rates
+    /// are high because a driver's timer can keep in step with a slow signal, and then every pause
+    /// costs a whole tick of it.
     pub fn add(&mut self, name: &str) -> SignalId {
         self.find(name).unwrap_or_else(|_| {
             self.signals.push(Signal {
                 name: name.to_owned(),
-                per_second: 100_000 + 10_000 * self.signals.len() as u64,
+                per_second: 10_000_000 + 1_000_000 * self.signals.len() as u64,
                 progress: 0,
                 counted: 0,
             });

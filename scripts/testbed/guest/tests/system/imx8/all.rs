@@ -45,7 +45,7 @@ fn every_event_counts_its_own_signal() {
             .replace("-access|", "-accesses")
             .replace('|', "");
         let event = PMU.open(&name);
-        assert_exact(&measure(&[(&event, &signal)], || sleep(5.0)), LOSS);
+        assert_exact(&measure(&[(&event, &signal)], || sleep(0.5)), LOSS);
     }
 }
 
