@@ -2,7 +2,7 @@
 
 //! A freshly loaded driver on a fresh model, and ways to hold its counts against the tally.
 
-use crate::tools::{report, sh, try_sh, Log};
+use crate::tools::{report, sh, unload, Log};
 use guest::{model, perf::Event};
 
 /// The test fails if the kernel logs a complaint that it has not asked for.
@@ -12,7 +12,7 @@ pub struct Rig {
 
 impl Rig {
     pub fn without_driver(module: &str, switches: &[(&str, u64)]) -> Self {
-        try_sh(&format!("rmmod {module}"));
+        unload(module);
         model::request("restore").unwrap();
         for &(name, value) in switches {
             model::set(name, value);
@@ -28,10 +28,7 @@ impl Rig {
 
     /// For a PMU that two drivers can serve, of which `module` is one.
     pub fn one_of(rivals: [&str; 2], module: &str, switches: &[(&str, u64)]) -> Self {
-        try_sh(&format!(
-            "for module in {}; do rmmod $module || true; done",
-            rivals.join(" ")
-        ));
+        rivals.into_iter().for_each(unload);
         Self::new(module, switches)
     }
 

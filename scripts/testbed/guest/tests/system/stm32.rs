@@ -15,6 +15,20 @@ use guest::perf::Pmu;
 
 const PMU: Pmu = Pmu("ddrperfm");
 
+/// What is unknown about both families, followed by the switches of one.
+macro_rules! unknowns {
+    ($($own:expr),*) => {
+        &[
+            ("overflow_leaves_zero", 1),
+            ("selects_while_running", 1),
+            ("torn_reads", 1),
+            ("stop_delay_ns", 300),
+            ("retains_in_suspend", 1),
+            $(($own, 1)),*
+        ]
+    };
+}
+
 const MP1: Subject = Subject {
     pmu: PMU,
     module: "stm32_ddr_rust",
@@ -23,16 +37,7 @@ const MP1: Subject = Subject {
     activates: probe("activate_cnt", "perf_op_is_activate"),
     clock: probe("time_cnt", "time"),
     misfits: &["time_cnt", "write_cnt", "cactive_ddrc"],
-    unknowns: &[
-        ("overflow_leaves_zero", 1),
-        ("selects_while_running", 1),
-        ("torn_reads", 1),
-        ("stop_delay_ns", 300),
-        ("retains_in_suspend", 1),
-        ("clears_while_running", 1),
-        ("flags_need_icr", 1),
-        ("flags_block_start", 1),
-    ],
+    unknowns: unknowns!["clears_while_running", "flags_need_icr", "flags_block_start"],
 };
 
 const MP2: Subject = Subject {
@@ -46,15 +51,7 @@ const MP2: Subject = Subject {
         "dfi_is_mpc",
         "dfi_is_act",
     ],
-    unknowns: &[
-        ("overflow_leaves_zero", 1),
-        ("selects_while_running", 1),
-        ("torn_reads", 1),
-        ("stop_delay_ns", 300),
-        ("retains_in_suspend", 1),
-        ("start_zeroes", 1),
-        ("dirty_reset", 1),
-    ],
+    unknowns: unknowns!["start_zeroes", "dirty_reset"],
     ..MP1
 };
 

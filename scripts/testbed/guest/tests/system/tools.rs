@@ -31,6 +31,21 @@ pub fn sh(script: &str) -> String {
     output
 }
 
+/// Whether `condition` comes to hold within a minute.
+pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
+    (0..6000).any(|_| condition() || (sleep(0.01), false).1)
+}
+
+/// Removes `module` if it is loaded. The kernel may be slow to let go of it: a BPF map, for one,
+/// closes its events from a work queue.
+pub fn unload(module: &str) {
+    if let Ok(true) = fs::exists(format!("/sys/module/{module}/refcnt")) {
+        let users = || fs::read_to_string(format!("/sys/module/{module}/refcnt")).unwrap();
+        assert!(eventually(|| users() == "0\n"), "{module} stays in use");
+        sh(&format!("rmmod {module}"));
+    }
+}
+
 pub fn sleep(seconds: f64) {
     std::thread::sleep(Duration::from_secs_f64(seconds));
 }

@@ -23,7 +23,7 @@ fn cpu_model() -> u32 {
 }
 
 fn tree(module: &str) -> BTreeSet<String> {
-    try_sh(&format!("rmmod {RUST} || rmmod {C}"));
+    BOTH.into_iter().for_each(unload);
     try_sh(&format!("modprobe {module}"));
     let files = "cstate_*/events/* cstate_*/format/* cstate_*/caps/* cstate_*/cpumask";
     let listing = try_sh(&format!(
@@ -159,7 +159,7 @@ fn it_loads_by_the_alias_of_every_model_that_mainline_has() {
     );
     assert_eq!(aliases(RUST), expected);
 
-    try_sh(&format!("rmmod {RUST} || rmmod {C}"));
+    BOTH.into_iter().for_each(unload);
     sh(&format!(
         "mkdir -p /etc/modprobe.d; echo blacklist {C} >/etc/modprobe.d/cstate.conf"
     ));

@@ -37,6 +37,14 @@ fn refuses_all(requests: &[(Pmu, &str)]) -> (bool, String) {
     )
 }
 
+/// Opens `leader`, which is another PMU's, and `member` in its group.
+fn foreign_group(leader: Attr, member: &str) -> std::io::Result<[Event; 2]> {
+    let cpu = PMU.file("cpumask").parse().unwrap();
+    let leader = Event::open_on(leader, -1, cpu, None).unwrap();
+    let member = Event::open_on(PMU.attr(member), -1, cpu, Some(&leader))?;
+    Ok([member, leader])
+}
+
 mod mp {
     use super::*;
 
@@ -96,11 +104,9 @@ mod mp {
                 sample_period: 50_000,
                 ..Attr::default()
             };
-            let cpu = PMU.file("cpumask").parse().unwrap();
-            let leader = Event::open_on(cpu_clock, -1, cpu, None).unwrap();
-            let member = Event::open_on(PMU.attr("read"), -1, cpu, Some(&leader)).unwrap();
+            let group = foreign_group(cpu_clock, "read").unwrap();
             sleep(0.01);
-            drop((member, leader));
+            drop(group);
             sh(&format!("echo 100000 >{limit}"));
             counts_all("read", "read", |_| sleep(1.0))
         });
@@ -127,10 +133,8 @@ mod mp {
                 config: 0x41,
                 ..Attr::default()
             };
-            let cpu = PMU.file("cpumask").parse().unwrap();
-            let leader = Event::open_on(tracepoint, -1, cpu, None).unwrap();
-            let member = Event::open_on(PMU.attr("axid-read,axi_id=1"), -1, cpu, Some(&leader));
-            (member.is_ok(), format!("{:?}", member.map(drop)))
+            let group = foreign_group(tracepoint, "axid-read,axi_id=1");
+            (group.is_ok(), format!("{:?}", group.map(drop)))
         });
     }
 
@@ -147,7 +151,7 @@ mod mp {
     #[test]
     fn a_block_left_running_interrupts_for_ever() {
         only_c_fails("left running", |module| {
-            sh(&format!("rmmod {module}"));
+            unload(module);
             Page::map(0x3d80_0000).unwrap().write(0, 0b110);
             sh(&format!("modprobe {module}"));
             let overflows = growth("overflows", || sleep(10.0));
