@@ -78,9 +78,9 @@ impl<'bound> Monitor<'bound> {
     pub(crate) fn try_out(&self, dev: &Device) -> Result {
         self.clear(GATE);
         self.open_gate();
-        let control = self.io.read(CNTL::at(GATE));
+        let started = self.gate();
         CounterSet::range(0..4).for_each(|counter| self.clear(counter));
-        if !control.en() || control.csv() != 0 {
+        if started.is_err() {
             dev_err!(
                 dev,
                 "does not start: check reg, and that firmware grants access\n"
@@ -88,6 +88,15 @@ impl<'bound> Monitor<'bound> {
             return Err(ENODEV);
         }
         Ok(())
+    }
+
+    /// The control register of counter 0, if that is enabled and not just all ones.
+    #[inline]
+    fn gate(&self) -> Result<CNTL> {
+        let control = self.io.read(CNTL::at(GATE));
+        (control.en() && control.csv() == 0)
+            .then_some(control)
+            .ok_or(EIO)
     }
 
     /// Stops `counter` too.
@@ -171,8 +180,14 @@ impl Block for Monitor<'_> {
     }
 
     /// With the gate shut, all counters miss the same moment, and their ratios stay right.
-    fn collect(&self, counters: &mut Counters<Signal>) {
+    fn collect(&self, counters: &mut Counters<Signal>) -> Result {
         let running = counters.running();
+        let is_full = |counter| self.io.read(CNTL::at(counter % 4)).over();
+        let halts = !self.part.wraps;
+        if self.gate()?.over() || (halts && (running & EVENT_COUNTERS).any(is_full)) {
+            counters.overrun();
+        }
+
         if running.contains(GATE) {
             self.io
                 .write(CNTL::at(GATE), CNTL::zeroed().with_keep(true));
@@ -180,21 +195,22 @@ impl Block for Monitor<'_> {
         }
         self.clear(GATE);
         self.read(counters, running & EVENT_COUNTERS);
-        if !self.part.wraps {
+        if halts {
             (running & EVENT_COUNTERS).for_each(|counter| self.restart(counters, counter));
         }
         self.open_gate();
         if running.contains(GATE) {
             self.note_gate_start(counters);
         }
+        Ok(())
     }
 
     fn is_interrupting(&self) -> bool {
-        self.io.read(CNTL::at(GATE)).over()
+        self.gate().is_ok_and(|gate| gate.over())
     }
 
     /// An event counter that is no longer wanted can do no harm, so it is left as it is.
-    #[inline]
+    #[inline(always)]
     fn program(&self, counters: &mut Counters<Signal>, change: Change) {
         if change.after.is_empty() {
             // Only a restart is known to acknowledge an overflow that has just happened.

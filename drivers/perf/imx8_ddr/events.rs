@@ -168,6 +168,8 @@ impl Signal {
 }
 
 impl uncore::Signal for Signal {
+    const COUNTERS: usize = 4;
+
     fn counters(self) -> CounterSet {
         match self.code().get() as u8 {
             CYCLES => CounterSet::only(0),
@@ -175,8 +177,8 @@ impl uncore::Signal for Signal {
         }
     }
 
-    fn conflicts_with(self, other: Self) -> bool {
-        self.shares_filter() && other.shares_filter() && self.filter() != other.filter()
+    fn shared(self) -> Option<u32> {
+        self.shares_filter().then_some(self.filter().get() as u32)
     }
 }
 
@@ -209,7 +211,7 @@ mod tests {
             let a = axid(IMX8MP, AXID_READ, id_a, mask_a)?;
             let b = axid(IMX8MP, AXID_WRITE, id_b, mask_b)?;
             assert_eq!(
-                a.conflicts_with(b),
+                a.shared().ne(&b.shared()),
                 passed(id_a, mask_a).ne(passed(id_b, mask_b))
             );
         }
@@ -217,10 +219,10 @@ mod tests {
     }
 
     #[test]
-    fn only_the_shared_filter_conflicts() -> Result {
-        let gpu = axid(IMX8MQ, AXID_READ, 0x70, 0)?;
-        assert!(!gpu.conflicts_with(axid(IMX8MQ, READ_CYCLES, 0, 0)?));
-        assert!(!axid(IMX8DXL, AXID_READ, 1, 0)?.conflicts_with(axid(IMX8DXL, AXID_READ, 2, 0)?));
+    fn only_the_filter_of_the_8m_parts_is_shared() -> Result {
+        assert!(axid(IMX8MQ, AXID_READ, 0x70, 0)?.shared().is_some());
+        assert_eq!(axid(IMX8MQ, READ_CYCLES, 0, 0)?.shared(), None);
+        assert_eq!(axid(IMX8DXL, AXID_READ, 1, 0)?.shared(), None);
         Ok(())
     }
 

@@ -10,6 +10,8 @@
 //! - It keeps all events and the interrupt on one CPU, and moves them when that CPU goes offline.
 //! - It runs the clocks and the timer only while events are open, and restores the block after
 //!   suspend.
+//! - It offers the event `overruns`, which counts each time that counts were lost, and sets up a
+//!   block again that has stopped.
 //! - It serialises the driver's methods, and turns away a read that interrupts one.
 
 mod allocator;
@@ -47,14 +49,18 @@ use kernel::{
 
 /// All that one counter can be set to count. Events with equal signals share a counter.
 pub trait Signal: Copy + Default + PartialEq + Send {
+    /// All counter numbers are below this, which is at most [`CounterSet::CAPACITY`].
+    const COUNTERS: usize;
+
     /// The counters that can count this signal. For any two signals these must be the same or
     /// have none in common, because counters are handed out first come, first served.
     fn counters(self) -> CounterSet;
 
-    /// Whether the two signals need different values in a register that counters share.
+    /// What the signal needs in a register that counters share, such as a filter. Signals that need
+    /// different values take turns.
     #[inline]
-    fn conflicts_with(self, _other: Self) -> bool {
-        false
+    fn shared(self) -> Option<u32> {
+        None
     }
 }
 
@@ -85,8 +91,7 @@ pub struct Change {
 /// A block of counters.
 ///
 /// The methods that get [`Counters`] run one at a time, with the clocks on and interrupts off.
-/// They must not sleep, allocate or panic. Only `collect` may log: the others can run under the
-/// scheduler's locks.
+/// They must not sleep, allocate or panic, nor log: they can run under the scheduler's locks.
 pub trait Block: Send + Sync {
     /// See [`Signal`].
     type Signal: Signal;
@@ -94,7 +99,7 @@ pub trait Block: Send + Sync {
     /// See [`Request`].
     type Request: Request<Signal = Self::Signal>;
 
-    /// The fields of the configuration words.
+    /// The fields of the configuration words. The top bit of `config` is the layer's.
     const FORMAT: &'static [Field];
 
     /// Whether [`Self::read`] stops the whole block. If so, one call serves a whole group.
@@ -111,8 +116,11 @@ pub trait Block: Send + Sync {
     fn read(&self, counters: &mut Counters<Self::Signal>, wanted: impl Iterator<Item = usize>);
 
     /// Records all running counters, and makes sure that none stops or wraps unseen within the
-    /// next [`Self::period`]. This also has to acknowledge the interrupt.
-    fn collect(&self, counters: &mut Counters<Self::Signal>);
+    /// next [`Self::period`]. This also has to acknowledge the interrupt, and to report an overflow
+    /// through [`Counters::overrun`].
+    ///
+    /// If the block turns out not to be running at all, record nothing and fail.
+    fn collect(&self, counters: &mut Counters<Self::Signal>) -> Result;
 
     /// Whether the block is raising [`Setup::irq`].
     fn is_interrupting(&self) -> bool {

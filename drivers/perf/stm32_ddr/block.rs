@@ -64,32 +64,27 @@ const TRIAL_STOPS: usize = 32;
 struct Status {
     busy: bool,
     overflowed: bool,
+    all_ones: bool,
 }
 
 pub(crate) struct Ddrperfm<'bound> {
-    dev: &'bound Device<Bound>,
     io: Registers<'bound, { regs::SIZE }>,
     catalog: Catalog,
     /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
     slow_to_stop: AtomicFlag,
-    overflowed: AtomicFlag,
-    loss_reported: AtomicFlag,
 }
 
 impl<'bound> Ddrperfm<'bound> {
     pub(crate) fn new(pdev: &'bound platform::Device<Bound>, catalog: Catalog) -> Result<Self> {
         Ok(Self {
-            dev: pdev.as_ref(),
             io: Registers::map(pdev)?,
             catalog,
             slow_to_stop: AtomicFlag::new(false),
-            overflowed: AtomicFlag::new(false),
-            loss_reported: AtomicFlag::new(false),
         })
     }
 
     /// Checks that the block starts and stops, and learns how promptly. Leaves it stopped.
-    pub(crate) fn try_out(&self) -> Result {
+    pub(crate) fn try_out(&self, dev: &Device) -> Result {
         let obeys = |_| {
             let stopped = !self.stop_and_wait().busy;
             self.clear(true);
@@ -100,7 +95,7 @@ impl<'bound> Ddrperfm<'bound> {
         let works = (0..TRIAL_STOPS).all(obeys);
         if self.stop_and_wait().busy || !works {
             dev_err!(
-                self.dev,
+                dev,
                 "does not start and stop: check reg and clocks, and that firmware grants access\n"
             );
             return Err(ENODEV);
@@ -117,17 +112,30 @@ impl<'bound> Ddrperfm<'bound> {
     }
 
     fn status(&self) -> Status {
-        let (busy, overflowed) = match self.catalog.family {
+        let (raw, busy, overflowed): (u32, _, _) = match self.catalog.family {
             Family::Mp1 => {
                 let status = self.io.read(mp1::STATUS);
-                (status.busy(), status.tovf() || status.covf() != 0)
+                (
+                    status.into(),
+                    status.busy(),
+                    status.tovf() || status.covf() != 0,
+                )
             }
             Family::Mp2 => {
                 let status = self.io.read(mp2::STATUS);
-                (status.busy(), status.time_limit() || status.overflow() != 0)
+                (
+                    status.into(),
+                    status.busy(),
+                    status.time_limit() || status.overflow() != 0,
+                )
             }
         };
-        Status { busy, overflowed }
+        let all_ones = raw == u32::MAX;
+        Status {
+            busy,
+            overflowed,
+            all_ones,
+        }
     }
 
     fn await_busy(&self, busy: bool) -> Result<Status> {
@@ -188,7 +196,7 @@ impl<'bound> Ddrperfm<'bound> {
             counters.restart(counter, 0);
         }
         if status.overflowed {
-            self.overflowed.store(true, Relaxed);
+            counters.overrun();
         }
     }
 }
@@ -223,14 +231,13 @@ impl Block for Ddrperfm<'_> {
         self.start();
     }
 
-    fn collect(&self, counters: &mut Counters<Signal>) {
-        self.restart(counters, counters.running(), || ());
-        if self.overflowed.load(Relaxed) && !self.loss_reported.xchg(true, Relaxed) {
-            dev_warn!(
-                self.dev,
-                "counts lost to an overflow: something held off the timer for seconds\n"
-            );
+    fn collect(&self, counters: &mut Counters<Signal>) -> Result {
+        let status = self.status();
+        if status.all_ones || !(status.busy || status.overflowed || self.await_busy(true).is_ok()) {
+            return Err(EIO);
         }
+        self.restart(counters, counters.running(), || ());
+        Ok(())
     }
 
     fn program(&self, counters: &mut Counters<Signal>, change: Change) {
@@ -240,12 +247,10 @@ impl Block for Ddrperfm<'_> {
         }
 
         // Worked out first, to keep the pause short.
-        let (mut signal_set, mut codes) = (0, 0u64);
+        let (signal_set, mut codes) = (counters.shared(), 0u64);
         for counter in change.after {
-            match counters.signal(counter) {
-                Signal::Mp1 { set, .. } => signal_set = u32::from(set),
-                Signal::Mp2 { code } => codes |= u64::from(code) << (counter % 8 * 8),
-                Signal::Time => (),
+            if let Signal::Mp2 { code } = counters.signal(counter) {
+                codes |= u64::from(code) << (counter % 8 * 8);
             }
         }
         let (io, enabled) = (&self.io, change.after.bits());

@@ -123,6 +123,8 @@ pub(crate) enum Signal {
 }
 
 impl uncore::Signal for Signal {
+    const COUNTERS: usize = TIME_COUNTER + 1;
+
     fn counters(self) -> CounterSet {
         match self {
             Self::Time => CounterSet::only(TIME_COUNTER),
@@ -131,8 +133,11 @@ impl uncore::Signal for Signal {
         }
     }
 
-    fn conflicts_with(self, other: Self) -> bool {
-        matches!((self, other), (Self::Mp1 { set: a, .. }, Self::Mp1 { set: b, .. }) if a != b)
+    fn shared(self) -> Option<u32> {
+        match self {
+            Self::Mp1 { set, .. } => Some(set.into()),
+            Self::Time | Self::Mp2 { .. } => None,
+        }
     }
 }
 
@@ -243,9 +248,9 @@ mod tests {
     #[test]
     fn sets_exclude_each_other_but_not_time() {
         let signal = |set, counter| Signal::Mp1 { set, counter };
-        assert!(signal(0, 0).conflicts_with(signal(1, 1)));
-        assert!(!signal(2, 0).conflicts_with(signal(2, 1)));
-        assert!(!signal(3, 0).conflicts_with(Signal::Time));
+        assert!(signal(0, 0).shared().ne(&signal(1, 1).shared()));
+        assert_eq!(signal(2, 0).shared(), signal(2, 1).shared());
+        assert_eq!(Signal::Time.shared(), None);
     }
 
     #[test]

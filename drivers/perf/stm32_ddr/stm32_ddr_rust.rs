@@ -87,7 +87,7 @@ impl uncore::Driver for Stm32Ddr {
         let block = Ddrperfm::new(pdev, catalog)?;
         clocks.while_on(|| {
             reset::pulse(dev, RESET_PULSE)?;
-            block.try_out()
+            block.try_out(dev)
         })?;
         memory.report_gaps(dev, family);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The counters that one event holds.
+//! The counters that one event holds, or held last.
 
 use super::{
     CounterSet,
@@ -12,8 +12,10 @@ use core::marker::PhantomData;
 /// compile away.
 #[derive(Clone, Copy)]
 pub(super) struct Claim<R> {
-    set: CounterSet,
-    latest: u8,
+    /// The generation in which the counters had the event's signals.
+    pub(super) generation: u64,
+    pub(super) set: CounterSet,
+    latest: u32,
     request: PhantomData<R>,
 }
 
@@ -21,6 +23,7 @@ impl<R> Default for Claim<R> {
     #[inline]
     fn default() -> Self {
         Self {
+            generation: u64::MAX,
             set: CounterSet::EMPTY,
             latest: 0,
             request: PhantomData,
@@ -32,25 +35,13 @@ impl<R: Request> Claim<R> {
     #[inline]
     pub(super) fn insert(&mut self, counter: usize) {
         self.set = self.set | CounterSet::only(counter);
-        self.latest = counter as u8;
+        self.latest = counter as u32;
     }
 
-    /// Holds nothing, but still says which counter a single signal is likely to get next.
-    #[inline]
-    pub(super) fn released(self) -> Self {
-        let set = CounterSet::EMPTY;
-        Self { set, ..self }
-    }
-
-    #[inline]
-    pub(super) fn set(self) -> CounterSet {
-        self.set
-    }
-
-    /// For a single signal this yields the latest counter, even if the claim is empty.
+    /// The claim must not be empty.
     #[inline]
     pub(super) fn iter(self) -> impl Iterator<Item = usize> {
-        let single = R::IS_SINGLE.then_some(usize::from(self.latest) % CounterSet::CAPACITY);
+        let single = R::IS_SINGLE.then_some(self.latest as usize);
         let many = (!R::IS_SINGLE).then_some(self.set).unwrap_or_default();
         Iterator::chain(single.into_iter(), many)
     }

@@ -15,7 +15,10 @@ pub struct CounterSet(u32);
 
 impl CounterSet {
     /// How many counters a block can have.
-    pub const CAPACITY: usize = 16;
+    pub const CAPACITY: usize = Self::NUMBERS - 1;
+
+    /// The last number is the layer's own.
+    pub(super) const NUMBERS: usize = 16;
 
     /// No counters.
     pub const EMPTY: Self = Self(0);
@@ -23,7 +26,7 @@ impl CounterSet {
     /// Just `counter`.
     #[inline]
     pub const fn only(counter: usize) -> Self {
-        Self(1 << (counter % Self::CAPACITY))
+        Self(1 << (counter % Self::NUMBERS))
     }
 
     /// The counters in `range`, which must not reach past [`Self::CAPACITY`].
@@ -60,7 +63,7 @@ impl Iterator for CounterSet {
             return None;
         }
         // The remainder changes nothing, but lets the compiler drop the callers' bounds checks.
-        let lowest = self.0.trailing_zeros() as usize % Self::CAPACITY;
+        let lowest = self.0.trailing_zeros() as usize % Self::NUMBERS;
         self.0 &= self.0 - 1;
         Some(lowest)
     }

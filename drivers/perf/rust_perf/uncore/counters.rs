@@ -3,56 +3,97 @@
 //! The 64-bit totals behind the hardware's counters.
 
 use super::{
-    allocator::Allocator,
     CounterSet,
     Signal, //
 };
 use kernel::prelude::*;
 
+/// The total behind the `overruns` event. The hardware has no such counter, so it is never live.
+pub(super) const OVERRUNS: usize = CounterSet::CAPACITY;
+
+/// A power of two in size, which makes indexing one instruction.
+#[derive(Default)]
+#[repr(C, align(8))]
+pub(super) struct Counter<S> {
+    /// Only differences between totals have a meaning, so they wrap and are never reset.
+    total: u64,
+    last: u32,
+    pub(super) users: u32,
+    pub(super) signal: S,
+    _padding: u64,
+}
+
 /// The counters of a block, as a driver's methods see them.
 ///
-/// Methods take counter numbers modulo [`CounterSet::CAPACITY`], and so cannot panic.
+/// No counter number makes a method panic.
+///
+/// # Invariants
+///
+/// `live` is part of `known`, and no two counters in `known` have equal or conflicting signals.
 #[derive(Default)]
 pub struct Counters<S> {
-    pub(super) allocator: Allocator<S>,
-    /// Only differences between totals have a meaning, so they wrap and are never reset.
-    totals: [u64; CounterSet::CAPACITY],
-    last: [u32; CounterSet::CAPACITY],
+    all: [Counter<S>; CounterSet::NUMBERS],
+    /// Those that have users, or have had some since they were last retired.
+    pub(super) known: CounterSet,
+    /// Those that the hardware runs.
+    pub(super) programmed: CounterSet,
+    /// Those of them that still have the signal that they run on.
+    pub(super) live: CounterSet,
+    /// The known ones that need `shared` in the shared register.
+    pub(super) sharing: CounterSet,
+    pub(super) shared: u32,
+    /// Grows whenever a counter leaves `known` or changes its signal.
+    pub(super) generation: u64,
 }
 
 impl<S: Signal> Counters<S> {
-    /// The counters that run for an event.
+    #[inline]
+    pub(super) fn at(&mut self, counter: usize) -> &mut Counter<S> {
+        &mut self.all[counter % CounterSet::NUMBERS]
+    }
+
+    /// The counters that run.
     #[inline]
     pub fn running(&self) -> CounterSet {
-        self.allocator.live & self.allocator.used
+        self.live
     }
 
     /// What a running `counter` counts.
     #[inline]
     pub fn signal(&self, counter: usize) -> S {
-        self.allocator.signals[counter % CounterSet::CAPACITY]
+        self.all[counter % CounterSet::NUMBERS].signal
+    }
+
+    /// The latest value of [`Signal::shared`]. All running counters that need one agree on it.
+    #[inline]
+    pub fn shared(&self) -> u32 {
+        self.shared
     }
 
     /// Notes that `counter` reads `value`. It may have wrapped once since it was last noted.
     #[inline]
     pub fn record(&mut self, counter: usize, value: u32) {
-        let counter = counter % CounterSet::CAPACITY;
-        let delta = value.wrapping_sub(self.last[counter]);
-        self.totals[counter] = self.totals[counter].wrapping_add(delta.into());
-        self.last[counter] = value;
+        let counter = self.at(counter);
+        let delta = value.wrapping_sub(counter.last);
+        (counter.total, counter.last) = (counter.total.wrapping_add(delta.into()), value);
     }
 
     /// Notes that `counter` was cleared or loaded, and now counts on from `value`.
     #[inline]
     pub fn restart(&mut self, counter: usize, value: u32) {
-        self.last[counter % CounterSet::CAPACITY] = value;
+        self.at(counter).last = value;
+    }
+
+    /// Notes that counts were lost, as when an overflow has frozen the block.
+    #[inline]
+    pub fn overrun(&mut self) {
+        let overruns = &mut self.at(OVERRUNS).total;
+        *overruns = overruns.wrapping_add(1);
     }
 
     #[inline]
-    pub(super) fn total(&self, counters: impl Iterator<Item = usize>) -> u64 {
-        counters.fold(0, |sum, counter| {
-            sum.wrapping_add(self.totals[counter % CounterSet::CAPACITY])
-        })
+    pub(super) fn total(&mut self, counters: impl Iterator<Item = usize>) -> u64 {
+        counters.fold(0, |sum, counter| sum.wrapping_add(self.at(counter).total))
     }
 }
 
@@ -64,6 +105,8 @@ mod tests {
     struct Any;
 
     impl Signal for Any {
+        const COUNTERS: usize = 2;
+
         fn counters(self) -> CounterSet {
             CounterSet::range(0..2)
         }

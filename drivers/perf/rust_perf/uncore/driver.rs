@@ -7,7 +7,10 @@
 
 use super::{
     owner::Interrupt,
-    users::Uncore,
+    users::{
+        Uncore,
+        OVERRUNS, //
+    },
     Block,
     Clocks, //
 };
@@ -101,7 +104,7 @@ impl<'bound, B: Block + 'bound, M: ModuleMetadata + 'bound> Registration<'bound,
         try_pin_init!(Self {
             // SAFETY: The caller promises the drop.
             pmu <- Pmu::new(setup.name, setup.files, unsafe {
-                Uncore::new(setup.block, setup.clocks, number)
+                Uncore::new(dev, setup.block, setup.clocks, number)
             }),
             irq: setup.irq.map(|request| {
                 let flags = Flags::NOBALANCING | Flags::NO_THREAD;
@@ -151,7 +154,8 @@ impl<T: Driver> platform::Driver for Platform<T> {
     ) -> impl PinInit<Self::Data<'bound>, Error> + 'bound {
         let pdev: &'bound platform::Device<Bound> = pdev;
         pin_init::pin_init_scope(move || {
-            let setup = T::probe(pdev, info.ok_or(ENODEV)?)?;
+            let mut setup = T::probe(pdev, info.ok_or(ENODEV)?)?;
+            setup.files.event("overruns", &[(OVERRUNS, 1)])?;
             // SAFETY: The driver core drops the driver data while unbinding, within `'bound`.
             Ok(unsafe { Registration::new(pdev.as_ref(), setup) })
         })

@@ -66,7 +66,7 @@ impl<T: Tick> Periodic<T> {
     /// what `T` borrows goes away.
     #[inline]
     pub(super) unsafe fn start(&self, period: Delta) {
-        let earliest = period.as_nanos() - slack(period.as_nanos());
+        let earliest = period.as_nanos().wrapping_sub(slack(period.as_nanos()));
         let slack = slack(earliest);
         self.period.set(earliest);
         // SAFETY: The timer is set up, and dropping `self` stops it.
@@ -84,7 +84,10 @@ impl<T: Tick> Periodic<T> {
         let period = this.period.get();
         // SAFETY: A timer's callback may forward it, as nobody starts it while it is active. Only
         // a time past the end of the slack moves it on.
-        unsafe { bindings::hrtimer_forward(timer, bindings::ktime_get() + slack(period), period) };
+        unsafe {
+            let after = bindings::ktime_get().wrapping_add(slack(period));
+            bindings::hrtimer_forward(timer, after, period)
+        };
         bindings::hrtimer_restart::HRTIMER_RESTART
     }
 }

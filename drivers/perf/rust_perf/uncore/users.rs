@@ -3,8 +3,6 @@
 //! The PMU of a block: who has it open, on which CPU, and whether it needs power.
 
 use super::{
-    allocator::Allocator,
-    claim::Claim,
     engine::{
         Engine,
         Tap, //
@@ -15,6 +13,8 @@ use super::{
     },
     Block,
     Clocks,
+    CounterSet,
+    Counters,
     Request, //
 };
 use crate::{
@@ -23,7 +23,11 @@ use crate::{
         Event,
         NewEvent, //
     },
-    format::Field,
+    format::{
+        Config,
+        Field,
+        Word, //
+    },
     pmu::{
         Operations,
         Transaction, //
@@ -32,12 +36,15 @@ use crate::{
 use core::marker::PhantomData;
 use kernel::{
     cpu::CpuId,
+    device::Device,
     new_mutex,
     prelude::*,
     sync::Mutex,
     time::Delta,
     ModuleMetadata, //
 };
+
+pub(super) const OVERRUNS: Field = Field::new("overruns", Word::Config, 63..=63);
 
 /// # Invariants
 ///
@@ -65,16 +72,28 @@ pub(super) struct Uncore<B: Block, M> {
 }
 
 impl<B: Block, M> Uncore<B, M> {
+    /// The block's fields, and then as many copies of the layer's as there is room for.
+    const FIELDS: &'static [Field; 32] = &{
+        let (mut fields, mut at) = ([OVERRUNS; 32], 0);
+        while at < B::FORMAT.len() {
+            fields[at] = B::FORMAT[at];
+            at += 1;
+        }
+        fields
+    };
+
     /// # Safety
     ///
     /// The result must be dropped before what `block` borrows goes away.
     pub(super) unsafe fn new(
+        dev: &Device,
         block: B,
         clocks: Clocks,
         irq: Option<u32>,
     ) -> impl PinInit<Self, Error> {
+        let engine = Engine::new(block, dev);
         try_pin_init!(Self {
-            timer <- Periodic::new(Engine::new(block)),
+            timer <- Periodic::new(engine),
             users <- new_mutex!(Users::default()),
             clocks,
             irq,
@@ -151,11 +170,11 @@ impl<B: Block, M> Uncore<B, M> {
 /// Checks that the group would fit an idle block. Returns the CPU of its members, which may have
 /// yet to follow the owner.
 #[inline(never)]
-fn check_group<R: Request>(event: &NewEvent<Tap<R>>, request: R) -> Result<Option<CpuId>> {
-    let (mut idle, mut cpu) = (Allocator::default(), None);
-    idle.claim(request, Claim::default());
+fn check_group<R: Request>(event: &NewEvent<Tap<R>>, request: Option<R>) -> Result<Option<CpuId>> {
+    let (mut idle, mut cpu) = (Counters::default(), None);
+    idle.claim(request, CounterSet::EMPTY);
     for peer in event.peers() {
-        idle.claim(peer.data().request, Claim::default())
+        idle.claim(peer.data().request, CounterSet::EMPTY)
             .ok_or(EINVAL)?;
         cpu = peer.cpu();
     }
@@ -167,11 +186,16 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
     type OwnerModule = M;
     type EventData = Tap<B::Request>;
 
-    const FORMAT: &'static [Field] = B::FORMAT;
+    const FORMAT: &'static [Field] = Self::FIELDS.split_at(B::FORMAT.len() + 1).0;
 
     #[inline]
     fn event_init(&self, event: &mut NewEvent<Self::EventData>) -> Result<Self::EventData> {
-        let request = self.engine().block.decode(&event.config())?;
+        let (block, config) = (&self.engine().block, event.config());
+        let request = match config.get(OVERRUNS) {
+            0 => Some(block.decode(&config)?),
+            _ if config.is_within(&const { Config::covered_by(&[OVERRUNS]) }) => None,
+            _ => return Err(EINVAL),
+        };
 
         let group_cpu = match event.joins_group() {
             true => check_group(event, request)?,
@@ -180,15 +204,17 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
 
         let mut users = self.users.lock();
         event.set_cpu(group_cpu.or(users.owner).ok_or(ENODEV)?);
-        self.power_on(&mut users, self.engine().block.period(request))?;
-        users.open += 1;
+        if let Some(request) = request {
+            self.power_on(&mut users, block.period(request))?;
+        }
+        users.open = users.open.wrapping_add(1);
         Ok(Tap::new(request))
     }
 
     #[inline]
     fn event_destroy(&self, _data: Self::EventData) {
         let mut users = self.users.lock();
-        users.open -= 1;
+        users.open = users.open.wrapping_sub(1);
         if users.open == 0 {
             // SAFETY: Only a task outside the counting callbacks can hold a mutex.
             unsafe { IrqsOff::during(|irqs| self.engine().trim(irqs)) };
