@@ -141,12 +141,16 @@ impl Core for Power8 {
     }
 
     #[inline]
-    fn prepare(
+    fn extend(&self, plan: &Plan, request: &Request, index: usize) -> Option<Plan> {
+        plan.with(request, index as u8, 0)
+    }
+
+    #[inline]
+    fn prepare<'a>(
         &self,
         shadow: &mut Shadow,
-        requests: &[&Request],
+        requests: impl Iterator<Item = (&'a Request, &'a mut u8)>,
         plan: &Plan,
-        counters: &mut [u8; COUNTERS],
     ) -> bool {
         let intact = shadow.is_current();
         if !intact {
@@ -155,7 +159,7 @@ impl Core for Power8 {
             (0..COUNTERS).for_each(|counter| self.write(shadow, counter, 0));
         }
         let (old, old_mmcra) = (shadow.settings, shadow.mmcra_at_rest());
-        shadow.settings = plan.settings(requests, counters);
+        shadow.settings = plan.settings(requests);
         if !intact || shadow.mmcra_at_rest() != old_mmcra {
             MMCRA.write(shadow.mmcra_at_rest());
         }
@@ -227,6 +231,7 @@ impl Core for Power8 {
         MMCR0.write(shadow.settings.mmcr0);
     }
 
+    #[inline]
     fn sample(&self, shadow: &Shadow, request: &Request, wanted: Wanted) -> Option<Sample> {
         sample::take(shadow.settings.marks(), request.only, wanted)
     }

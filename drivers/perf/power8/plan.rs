@@ -15,10 +15,7 @@ use crate::{
     }, //
 };
 use kernel::prelude::*;
-use rust_perf::cpu_core::{
-    Access,
-    COUNTERS, //
-};
+use rust_perf::cpu_core::Access;
 
 /// PMC1 to PMC4
 const PROGRAMMABLE: u8 = 4;
@@ -80,13 +77,8 @@ pub(crate) struct Settings {
 
 impl Plan {
     /// Takes each request's earliest code that leaves room for the rest.
-    #[inline]
     pub(crate) fn find(requests: &[&Request]) -> Option<Self> {
-        let mut first_choices = requests.iter().zip(0..);
-        (first_choices.try_fold(Self::default(), |plan, (request, index)| {
-            plan.with(request, index, 0)
-        }))
-        .or_else(|| Self::default().search(requests, 0))
+        Self::default().search(requests, 0)
     }
 
     /// At most three ways on each of six levels.
@@ -94,16 +86,19 @@ impl Plan {
         let [request, rest @ ..] = requests else {
             return Some(self);
         };
-        (0..request.choices)
-            .find_map(|choice| self.with(request, index, choice)?.search(rest, index + 1))
+        (0..request.choices).find_map(|choice| {
+            self.with(request, index, choice)?
+                .search(rest, index.wrapping_add(1))
+        })
     }
 
+    /// Adds request number `index`, under the code `choice`.
     #[inline]
-    fn with(mut self, request: &Request, index: u8, choice: u8) -> Option<Self> {
+    pub(crate) fn with(mut self, request: &Request, index: u8, choice: u8) -> Option<Self> {
         let code = request.code(choice);
         let pmc = code.pmc().get() as u8 % 8;
         let named = (1 << pmc) >> 1;
-        self.programmable += u8::from(pmc <= PROGRAMMABLE);
+        self.programmable = self.programmable.wrapping_add((pmc <= PROGRAMMABLE).into());
         if self.named & named != 0 || self.programmable > PROGRAMMABLE {
             return None;
         }
@@ -119,14 +114,13 @@ impl Plan {
 
     /// Also fills in the counter of each request, with PMC1 as 0.
     #[inline]
-    pub(crate) fn settings(
+    pub(crate) fn settings<'a>(
         &self,
-        requests: &[&Request],
-        counters: &mut [u8; COUNTERS],
+        requests: impl Iterator<Item = (&'a Request, &'a mut u8)>,
     ) -> Settings {
         let (mut used, mut choices) = (self.named, self.choices);
         let (mut mmcr1, mut mmcr2) = (self.shared.mmcr1().into_raw(), 0);
-        for (request, place) in requests.iter().zip(counters) {
+        for (request, place) in requests {
             let code = request.code(choices as u8 & 3);
             let counter = match code.pmc().get() as u8 {
                 0 => used.trailing_ones() as u8,
@@ -164,6 +158,7 @@ impl Settings {
 #[kunit_tests(power8_plan)]
 mod tests {
     use super::*;
+    use rust_perf::cpu_core::COUNTERS;
 
     fn fit<const N: usize>(codes: [u64; N], per_task: bool) -> Option<([u8; COUNTERS], Settings)> {
         let requests = codes.map(|code| Request::new(code, per_task, Mmcr2::zeroed(), None));
@@ -172,7 +167,7 @@ mod tests {
             *place = request.as_ref()?;
         }
         let mut counters = [0; COUNTERS];
-        let settings = Plan::find(&all)?.settings(&all, &mut counters);
+        let settings = Plan::find(&all)?.settings(all.into_iter().zip(&mut counters));
         Some((counters, settings))
     }
 

@@ -69,6 +69,7 @@ impl Mmcra {
 }
 
 /// With `marked`, the registers are about an instruction that the hardware chose to follow.
+#[inline]
 pub(crate) fn take(marked: bool, only: Option<Access>, wanted: Wanted) -> Option<Sample> {
     let sier = Sier::from(SIER.read());
     let source = sier.source();

@@ -64,7 +64,7 @@ pub trait Core: Send + Sync + 'static {
     /// A parsed event. It is stored in the event, so it must not exceed 64 bytes.
     type Request: Send + Sync;
 
-    /// How the events of a CPU fit together.
+    /// How the events of a CPU fit together. The default is that of no events.
     type Plan: Copy + Default + Send;
 
     /// What the driver knows about a CPU's registers. The default is nothing.
@@ -83,14 +83,22 @@ pub trait Core: Send + Sync + 'static {
     /// Fits at most [`COUNTERS`] events together, if it can.
     fn plan(&self, requests: &[&Self::Request]) -> Option<Self::Plan>;
 
-    /// Sets up the stopped counters, and fills in `counters` with the one for each request. Returns
-    /// whether the counters still hold what they held when they were stopped.
-    fn prepare(
+    /// The quick way to a plan: adds request number `index` to `plan`, if the others can stay as
+    /// they are.
+    fn extend(
+        &self,
+        plan: &Self::Plan,
+        request: &Self::Request,
+        index: usize,
+    ) -> Option<Self::Plan>;
+
+    /// Sets up the stopped counters, and fills in the counter of each request. Returns whether the
+    /// counters still hold what they held when they were stopped.
+    fn prepare<'a>(
         &self,
         state: &mut Self::State,
-        requests: &[&Self::Request],
+        requests: impl Iterator<Item = (&'a Self::Request, &'a mut u8)>,
         plan: &Self::Plan,
-        counters: &mut [u8; COUNTERS],
     ) -> bool;
 
     /// Sets a counter.

@@ -30,9 +30,12 @@ impl<C: Core> pmi::Handler for CpuPmu<C> {
             if !slots.running {
                 return false;
             }
-            slots.iter().for_each(|slot| slot.update());
+            let updated = slots.iter().map(|slot| {
+                slot.update();
+                slot.has_overflowed()
+            });
             // Without an overflow nothing has stopped the counters, and one from here on would be lost.
-            if !slots.iter().any(|slot| slot.has_overflowed()) {
+            if !updated.fold(false, |any, overflowed| any | overflowed) {
                 self.core.acknowledge(None);
                 slots.iter().for_each(|slot| slot.update());
             }
@@ -48,7 +51,7 @@ impl<C: Core> pmi::Handler for CpuPmu<C> {
             return self.core.acknowledge(None);
         }
 
-        for (event, period) in ended.into_iter().map_while(|period| period) {
+        for (event, period) in ended.iter().map_while(|&period| period) {
             // SAFETY: The event was active above, and this CPU cannot remove it during an interrupt.
             let (event, wanted) = unsafe { (event.as_ref(), Wanted::of(event.as_ref().as_raw())) };
             let sample = self

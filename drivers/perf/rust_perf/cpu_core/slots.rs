@@ -14,9 +14,12 @@ use crate::{
         read_counter, //
     }, //
 };
-use core::ptr::{
-    self,
-    NonNull, //
+use core::{
+    mem,
+    ptr::{
+        self,
+        NonNull, //
+    }, //
 };
 
 /// A counter interrupts when it reaches this.
@@ -66,14 +69,13 @@ impl<R> Slot<R> {
     pub(super) fn update(&mut self) {
         let Some(counter) = self.counter else { return };
         // A counter stops at its overflow, so it never wraps. One that reads less was reset.
-        let delta = read_counter(counter.into()).saturating_sub(self.last);
-        self.last += delta;
-        self.stale |= self.has_overflowed();
+        let now = read_counter(counter.into()).max(self.last);
+        let delta = now.wrapping_sub(mem::replace(&mut self.last, now));
         if !self.paused {
             if !self.filtered {
                 self.event().add_count(delta.into());
             }
-            *self.left() = self.left().saturating_sub(delta.into());
+            *self.left() = self.left().wrapping_sub(delta.into());
         }
     }
 
@@ -99,12 +101,12 @@ impl<R> Slot<R> {
                 .__bindgen_anon_1
                 .last_period
         };
-        Some(core::mem::replace(last_period, period))
+        Some(mem::replace(last_period, period))
     }
 
     #[inline(always)]
     fn reload<C: Core>(&mut self, core: &C, state: &mut C::State) {
-        let (Some(counter), true) = (self.counter, self.stale) else {
+        let (Some(counter), true) = (self.counter, self.stale || self.has_overflowed()) else {
             return;
         };
         // The interrupt comes on an edge, so a period that is over has to be one count short of it.
@@ -112,7 +114,7 @@ impl<R> Slot<R> {
             true => OVERFLOW,
             false => (*self.left()).clamp(1, OVERFLOW.into()) as u32,
         };
-        (self.last, self.stale) = (OVERFLOW - distance, false);
+        (self.last, self.stale) = (OVERFLOW.wrapping_sub(distance), false);
         core.write(state, counter.into(), self.last);
     }
 
@@ -137,9 +139,10 @@ impl<R> Slot<R> {
 }
 
 pub(super) struct Slots<C: Core> {
-    /// Those in use come first, in the order of their adding.
+    /// Those in use come first.
     slots: [Option<Slot<C::Request>>; COUNTERS],
-    /// None if events have left since it was made.
+    count: usize,
+    /// None if events have left since it was made, and others remain.
     plan: Option<C::Plan>,
     pub(super) state: C::State,
     pub(super) running: bool,
@@ -153,26 +156,13 @@ impl<C: Core> Default for Slots<C> {
     fn default() -> Self {
         Self {
             slots: Default::default(),
-            plan: None,
+            count: 0,
+            plan: Some(Default::default()),
             state: Default::default(),
             running: false,
             in_use: false,
         }
     }
-}
-
-/// The requests of `slots`, in `buffer`.
-#[inline]
-fn requests<'a, 'b, R>(
-    slots: &'a [Option<Slot<R>>; COUNTERS],
-    buffer: &'b mut [&'a R; COUNTERS],
-) -> &'b [&'a R] {
-    let mut count = 0;
-    for (slot, place) in slots.iter().map_while(Option::as_ref).zip(&mut *buffer) {
-        *place = slot.event().data();
-        count += 1;
-    }
-    &buffer[..count.min(COUNTERS)]
 }
 
 impl<C: Core> Slots<C> {
@@ -198,8 +188,12 @@ impl<C: Core> Slots<C> {
     /// If this succeeds, `event` must stay active on this CPU until [`Self::remove`].
     #[inline(always)]
     pub(super) unsafe fn add(&mut self, core: &C, event: &Event<C::Request>) -> Option<()> {
-        let free = self.slots.iter().position(Option::is_none)?;
-        let slot = self.slots[free].insert(Slot {
+        let at = self.count;
+        self.slots.get(at)?;
+        let extended = (self.plan.as_ref()).and_then(|plan| core.extend(plan, event.data(), at));
+        self.plan = Some(extended.or_else(|| self.plan_anew(core, Some(event.data())))?);
+        self.count = at.wrapping_add(1);
+        let slot = self.slots[at].insert(Slot {
             event: event.into(),
             counter: None,
             last: 0,
@@ -208,30 +202,37 @@ impl<C: Core> Slots<C> {
             stale: true,
         });
         slot.publish();
-        let plan = core.plan(requests(&self.slots, &mut [event.data(); COUNTERS]));
-        match plan {
-            Some(_) => self.plan = plan,
-            None => self.slots[free] = None,
-        }
-        plan.map(drop)
+        Some(())
     }
 
+    #[cold]
+    #[inline(never)]
+    fn plan_anew(&self, core: &C, newcomer: Option<&C::Request>) -> Option<C::Plan> {
+        let slots = self.slots.iter().map_while(Option::as_ref);
+        let mut all = slots.map(|slot| slot.event().data()).chain(newcomer);
+        let (mut requests, mut count) = ([all.next()?; COUNTERS], 1);
+        for request in all {
+            *requests.get_mut(count)? = request;
+            count += 1;
+        }
+        core.plan(requests.get(..count)?)
+    }
+
+    /// `event` is the last one if it is none of the others.
     #[inline(always)]
     pub(super) fn remove(&mut self, core: &C, event: &Event<C::Request>) {
-        let mut gone = None;
-        for index in 0..COUNTERS {
-            match self.slots[index].take() {
-                Some(slot) if ptr::eq(slot.event(), event) => gone = Some(slot),
-                Some(slot) => self.slots[index.saturating_sub(gone.is_some().into())] = Some(slot),
-                None => break,
-            }
+        let last = self.count.wrapping_sub(1);
+        let Some(mut filler) = self.slots.get_mut(last).and_then(Option::take) else {
+            return;
+        };
+        if let Some(place) = self.find(event) {
+            mem::swap(place, &mut filler);
         }
-        if let Some(mut slot) = gone {
-            slot.update();
-            slot.vacate(core, &mut self.state);
-            slot.publish();
-            self.plan = None;
-        }
+        let mut gone = filler;
+        (self.count, self.plan) = (last, (last == 0).then(Default::default));
+        gone.update();
+        gone.vacate(core, &mut self.state);
+        gone.publish();
     }
 
     #[inline(always)]
@@ -263,35 +264,36 @@ impl<C: Core> Slots<C> {
 
     #[inline(always)]
     pub(super) fn freeze(&mut self, core: &C) {
-        if core::mem::take(&mut self.running) {
+        if mem::take(&mut self.running) {
             core.freeze(&mut self.state);
         }
     }
 
     #[inline(always)]
     pub(super) fn thaw(&mut self, core: &C) {
-        let (Some(first), false) = (&self.slots[0], self.running) else {
+        if self.count == 0 || self.running {
             return;
-        };
-        let mut buffer = [first.event().data(); COUNTERS];
-        let requests = requests(&self.slots, &mut buffer);
+        }
         // Events that fitted together still do when some have left.
-        let Some(plan) = self.plan.or_else(|| core.plan(requests)) else {
-            return;
-        };
-        self.plan = Some(plan);
+        self.plan = self.plan.or_else(|| self.plan_anew(core, None));
+        let Some(plan) = &self.plan else { return };
 
-        if !core::mem::replace(&mut self.in_use, true) {
+        if !mem::replace(&mut self.in_use, true) {
             pmi::use_on_this_cpu();
         }
         let mut counters = [0; COUNTERS];
-        let intact = core.prepare(&mut self.state, requests, &plan, &mut counters);
-        for (slot, counter) in self
+        let slots = self.slots.iter().map_while(Option::as_ref);
+        let requests = slots.map(|slot| slot.event().data());
+        let intact = core.prepare(&mut self.state, requests.zip(&mut counters), plan);
+        for (slot, &counter) in self
             .slots
             .iter_mut()
             .map_while(Option::as_mut)
-            .zip(counters)
+            .zip(&counters)
         {
+            if slot.counter.is_none() {
+                continue;
+            }
             // Freezing may have swallowed the interrupt of an overflow. This finds it.
             if intact {
                 slot.update();
@@ -301,11 +303,11 @@ impl<C: Core> Slots<C> {
                 slot.stale = true;
             }
         }
-        for (slot, counter) in self
+        for (slot, &counter) in self
             .slots
             .iter_mut()
             .map_while(Option::as_mut)
-            .zip(counters)
+            .zip(&counters)
         {
             slot.counter = Some(counter);
             slot.reload(core, &mut self.state);

@@ -8,7 +8,10 @@
 use crate::bindings;
 use core::{
     arch::asm,
-    cell::RefCell,
+    cell::{
+        Cell,
+        UnsafeCell, //
+    },
     marker::PhantomData,
     mem::offset_of,
     ptr::{
@@ -16,7 +19,6 @@ use core::{
         NonNull, //
     },
     sync::atomic::{
-        compiler_fence,
         AtomicPtr,
         Ordering, //
     }, //
@@ -37,7 +39,12 @@ pub(crate) struct PerCpu<T>(KVVec<Padded<T>>);
 
 /// A POWER cache line, so that CPUs do not take lines from each other.
 #[repr(align(128))]
-struct Padded<T>(RefCell<T>);
+#[derive(Default)]
+struct Padded<T> {
+    /// Set while `value` is borrowed. A `RefCell` would check its count for overflow.
+    busy: Cell<bool>,
+    value: UnsafeCell<T>,
+}
 
 // SAFETY: Each value is used only by its own CPU, in `with`.
 unsafe impl<T: Send> Sync for PerCpu<T> {}
@@ -46,7 +53,7 @@ impl<T: Default> PerCpu<T> {
     pub(crate) fn new() -> Result<Self> {
         let mut values = KVVec::with_capacity(nr_cpu_ids() as usize, GFP_KERNEL)?;
         for _ in 0..nr_cpu_ids() {
-            values.push(Padded(RefCell::default()), GFP_KERNEL)?;
+            values.push(Padded::default(), GFP_KERNEL)?;
         }
         Ok(Self(values))
     }
@@ -71,22 +78,32 @@ impl<T: Default> PerCpu<T> {
                 options(nostack),
             );
         }
-        let value = self.0.get(cpu).filter(|_| mask & IRQS_DISABLED != 0)?;
+        let Padded { busy, value } = self.0.get(cpu)?;
+        // Whatever interrupts this CPU between the test and the store leaves the flag as it was.
+        if mask & IRQS_DISABLED == 0 || busy.get() {
+            return None;
+        }
 
-        // SAFETY: Interrupts stay off, so the task stays on this CPU, and nothing but tracing can
-        // reach the value while its `RefCell` changes.
-        unsafe { set_soft_mask(mask | IRQS_PMI_DISABLED) };
-        let result = value.0.try_borrow_mut().ok().map(|mut value| {
-            // Tracing is not a call that the compiler knows of, and it must see the borrow.
-            compiler_fence(Ordering::SeqCst);
-            let result = work(&mut value);
-            compiler_fence(Ordering::SeqCst);
-            result
-        });
-        // SAFETY: This is the mask from before, under which interrupts are off.
-        unsafe { set_soft_mask(mask) };
-        result
+        // SAFETY: Interrupts stay off, so the task stays on this CPU. Only an NMI or tracing can
+        // then come here again, and the barriers have it find `busy` set throughout the borrow.
+        unsafe {
+            set_soft_mask(mask | IRQS_PMI_DISABLED);
+            busy.set(true);
+            barrier();
+            let result = work(&mut *value.get());
+            barrier();
+            busy.set(false);
+            set_soft_mask(mask);
+            Some(result)
+        }
     }
+}
+
+/// For the compiler alone. `compiler_fence()` comes out as a `sync` instruction here.
+#[inline(always)]
+fn barrier() {
+    // SAFETY: It has no instructions.
+    unsafe { asm!("", options(nostack, preserves_flags)) };
 }
 
 /// # Safety

@@ -72,7 +72,8 @@ unsafe fn regs_at(
             (Privilege::User, false) => NonNull::new(bindings::rust_perf_current_user_regs())?,
             _ => interrupted,
         };
-        copy.as_mut_ptr().copy_from_nonoverlapping(original.as_ptr(), 1);
+        copy.as_mut_ptr()
+            .copy_from_nonoverlapping(original.as_ptr(), 1);
         let regs = copy.assume_init_mut();
         let fields = &mut regs.__bindgen_anon_1.user_regs;
         fields.nip = address.map_or(fields.nip, |address| address as usize);
@@ -108,7 +109,8 @@ pub(crate) unsafe fn report<D>(
     let (hide_kernel, wanted) = unsafe { ((*event).attr.exclude_kernel() != 0, Wanted::of(event)) };
     let copy = &mut MaybeUninit::uninit();
     // SAFETY: The caller's promise passes on.
-    let regs = sample.and_then(|sample| unsafe { regs_at(&sample, interrupted, copy, hide_kernel) });
+    let regs =
+        sample.and_then(|sample| unsafe { regs_at(&sample, interrupted, copy, hide_kernel) });
     let (Some(sample), Some(regs)) = (sample, regs) else {
         // SAFETY: The event is active on this CPU, in its interrupt.
         unsafe { bindings::perf_event_account_interrupt(event) };
