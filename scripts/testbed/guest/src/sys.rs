@@ -3,6 +3,7 @@
 //! The system calls that `std` lacks. Tests must be able to send requests that are wrong, which
 //! the crates for perf events rule out.
 
+pub mod bpf;
 pub mod core_pmu;
 
 use memmap2::{MmapOptions, MmapRaw};
@@ -75,39 +76,29 @@ pub fn control(event: &File, control: Control) -> io::Result<()> {
     check(result as libc::c_long).map(drop)
 }
 
-/// Has a BPF program read `event` at each hit of `tracepoint`, for as long as the result lives.
-pub fn read_from_bpf(event: &File, tracepoint: &std::ffi::CStr) -> io::Result<[File; 2]> {
-    let bpf = |command: libc::c_int, attr: &[u64]| {
-        // SAFETY: `attr` is as long as is said, and the callers' pointers in it are to live data
-        // that these commands only read.
-        check(unsafe { libc::syscall(libc::SYS_bpf, command, attr.as_ptr(), size_of_val(attr)) })
-    };
-    // SAFETY: It is given only descriptors that `bpf` has just made.
-    let own = |fd| unsafe { File::from_raw_fd(fd as i32) };
-    let pair = |low: u64, high: u64| low | (high << 32);
-    let (key, fd) = (0u32, event.as_raw_fd());
+pub fn load_module(file: &File) -> io::Result<()> {
+    // SAFETY: The parameters are a C string.
+    check(unsafe { libc::syscall(libc::SYS_finit_module, file.as_raw_fd(), c"".as_ptr(), 0) })
+        .map(drop)
+}
 
-    // A perf event array with one entry.
-    let map = own(bpf(0, &[pair(4, 4), pair(4, 1)])?);
-    let map_fd = map.as_raw_fd() as u64;
-    bpf(2, &[map_fd, &raw const key as u64, &raw const fd as u64, 0])?;
-    // r1 = map; r2 = 0; bpf_perf_event_read(r1, r2); return 0
-    let code = [pair(0x1118, map_fd), 0, 0x02b7, pair(0x85, 22), 0xb7, 0x95];
-    let header = pair(17, code.len() as u64);
-    let program = own(bpf(
-        5,
-        &[header, code.as_ptr() as u64, c"GPL".as_ptr() as u64],
-    )?);
-    let link = bpf(
-        17,
-        &[tracepoint.as_ptr() as u64, program.as_raw_fd() as u64],
-    )?;
-    Ok([own(link), map])
+pub fn delete_module(name: &str) -> io::Result<()> {
+    let name = std::ffi::CString::new(name)?;
+    // SAFETY: The name is a C string.
+    check(unsafe { libc::syscall(libc::SYS_delete_module, name.as_ptr(), libc::O_NONBLOCK) })
+        .map(drop)
 }
 
 /// Keeps the calling thread on `cpu`.
 pub fn pin_to(cpu: usize) -> io::Result<()> {
-    let mask: libc::c_ulong = 1 << cpu;
+    set_affinity(1 << cpu)
+}
+
+pub fn unpin() -> io::Result<()> {
+    set_affinity(libc::c_ulong::MAX)
+}
+
+fn set_affinity(mask: libc::c_ulong) -> io::Result<()> {
     // SAFETY: The mask is as long as is said.
     let result =
         unsafe { libc::sched_setaffinity(0, size_of_val(&mask), (&raw const mask).cast()) };

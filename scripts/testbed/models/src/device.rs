@@ -184,6 +184,10 @@ impl Device {
         self.world.now = to;
     }
 
+    pub fn interrupting(&self) -> bool {
+        !self.world.is("dead") && self.registers.interrupting(&self.world)
+    }
+
     pub fn wake_at(&self) -> Option<u64> {
         (self.registers.wake_at(&self.world)).filter(|_| self.clocked())
     }
@@ -227,7 +231,7 @@ impl Device {
             ("total", signal) => traffic.total(traffic.find(signal)?, *now),
             ("counted", signal) => traffic.counted(traffic.find(signal)?),
             ("accesses", "") => self.get("reads")? + self.get("writes")?,
-            ("interrupting", "") => self.registers.interrupting(&self.world).into(),
+            ("interrupting", "") => self.interrupting().into(),
             ("clocked", "") => self.clocked().into(),
             ("running", "") => self.registers.running().into(),
             _ => (self.world.tally.get(key))
@@ -242,6 +246,7 @@ impl Device {
         let World { now, traffic, .. } = &mut self.world;
         match key.split_once('.').unwrap_or((key, "")) {
             ("rate", signal) => traffic.set_rate(traffic.find(signal)?, *now, value),
+            ("reset", "") => self.registers.reset(&self.world),
             ("traffic", "") => traffic.set_halted(*now, value == 0),
             _ => {
                 let switch = self.world.switches.get_mut(key);

@@ -40,6 +40,7 @@ struct State {
     counters: [Counter; 4],
     shared_filter: u32,
     irq_since: Option<u64>,
+    glitch_until: u64,
 }
 
 pub struct Monitor {
@@ -64,6 +65,7 @@ impl Monitor {
             "bytes_of_both_directions",
             "irq_delay_ns",
             "irq_stuck",
+            "irq_glitch_ns",
         ];
         world.declare(
             &switches,

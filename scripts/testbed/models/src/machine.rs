@@ -71,7 +71,7 @@ impl Machine {
     }
 
     pub fn irq_levels(&self) -> u32 {
-        let levels = (self.devices.iter()).map(|d| d.registers.interrupting(&d.world));
+        let levels = self.devices.iter().map(Device::interrupting);
         levels.rfold(0, |bits, level| (bits << 1) | u32::from(level))
     }
 

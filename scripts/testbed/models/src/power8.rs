@@ -39,6 +39,8 @@ impl Processor {
             "siar_skids",
             "sdar_skids",
             "lose_state",
+            "spurious_alert",
+            "left_running",
         ];
         world.declare(&switches, &[]);
         Self {
@@ -61,8 +63,12 @@ impl Registers for Processor {
             sdar_skids: world.switch("sdar_skids"),
         };
         for (cpu, thread) in self.threads.iter_mut().enumerate() {
-            if name == "lose_state" && (world.switch(name) >> cpu) & 1 != 0 {
-                thread.lose_state();
+            match name {
+                _ if (world.switch(name) >> cpu) & 1 == 0 => (),
+                "lose_state" => thread.lose_state(),
+                "spurious_alert" => thread.raise_alert(),
+                "left_running" => thread.leave_running(),
+                _ => (),
             }
         }
     }
@@ -74,6 +80,8 @@ impl Registers for Processor {
         match name {
             "" => None,
             "alerts" => Some(thread.alerts),
+            "user_instructions" => Some(thread.user_instructions),
+            "user_loads" => Some(thread.user_loads),
             _ => Some(thread.sprs[registers::NAMES.iter().position(|&spr| spr == name)?]),
         }
     }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What is behind `make run`, `shell`, `test` and `bench`. The Makefile has checked its variables.
+//! What is behind `make run`, `shell`, `test`, `stress` and `bench`. The Makefile has checked its variables.
 
 #![forbid(unsafe_code)]
 
@@ -45,6 +45,11 @@ fn dispatch() -> Result<u8> {
         Some("run") => run(false),
         Some("shell") => run(true),
         Some("test") => test::run(&variable("FILTER").unwrap_or_default()),
+        Some("stress") => test::stress(
+            &variable("FILTER").unwrap_or_default(),
+            &env::var("BOARD")?,
+            &variable("SEED").unwrap_or("1".into()),
+        ),
         Some("bench") => bench::run(&env::var("BOARD")?),
         _ => bail!("see `make help`"),
     }

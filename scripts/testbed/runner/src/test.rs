@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! `make test`
+//! `make test` and `make stress`
 
 mod commands;
 mod guests;
 mod power8;
 
-use anyhow::{ensure, Result};
+use anyhow::{ensure, Context, Result};
 use rayon::prelude::*;
 use std::time::Instant;
 use xshell::{cmd, Shell};
@@ -67,6 +67,17 @@ pub fn run(filter: &str) -> Result<u8> {
             .iter()
             .filter_map(|check| filter.job(format!("lint {check}"), || lint(check))),
     );
+    work_off(jobs, &filter, start)
+}
+
+pub fn stress(filter: &str, boards: &str, seed: &str) -> Result<u8> {
+    let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
+    let seed =
+        (seed.trim().parse()).with_context(|| format!("SEED={seed} is not a whole number"))?;
+    work_off(guests::stress_jobs(&filter, boards, seed)?, &filter, start)
+}
+
+fn work_off(jobs: Vec<Job>, filter: &Filter, start: Instant) -> Result<u8> {
     ensure!(!jobs.is_empty(), "no test has \"{}\" in its name", filter.0);
 
     let verdicts = jobs.into_iter().par_bridge().flat_map_iter(|job| job());

@@ -15,7 +15,11 @@ use std::{
 pub struct Ring(MmapRaw);
 
 impl Ring {
-    const PAGE: usize = 1 << 16;
+    const PAGE: usize = if cfg!(target_arch = "powerpc64") {
+        1 << 16
+    } else {
+        1 << 12
+    };
     const DATA: usize = 2 << 20;
     const HEAD: usize = 1024;
 

@@ -12,10 +12,10 @@ mod refusals;
 use crate::rig::{measure, Rig};
 use guest::perf::{Event, Pmu};
 
-const CORE: Pmu = Pmu("cstate_core");
-const MODULE: Pmu = Pmu("cstate_module");
-const PACKAGE: Pmu = Pmu("cstate_pkg");
-const RUST: &str = "intel_cstate_rust";
+pub const CORE: Pmu = Pmu("cstate_core");
+pub const MODULE: Pmu = Pmu("cstate_module");
+pub const PACKAGE: Pmu = Pmu("cstate_pkg");
+pub const RUST: &str = "intel_cstate_rust";
 const C: &str = "intel_cstate";
 const BOTH: [&str; 2] = [RUST, C];
 

@@ -6,6 +6,7 @@ mod all;
 mod dxl;
 mod faults;
 mod mp;
+mod nodes;
 mod shared_filter;
 
 use crate::{
@@ -51,8 +52,16 @@ fn rate(signal: &str) -> f64 {
     model::get(&format!("rate.{signal}")) as f64
 }
 
+/// The model's name for what the event `name` counts, unless that has a filter.
+pub fn signal(name: &str) -> String {
+    match name.strip_suffix("-access") {
+        Some(direction) => format!("{direction}-accesses"),
+        None => name.replace("-bytes", "-cycles"),
+    }
+}
+
 /// The model's name for what a filter that passes just `id` counts on this board.
-fn master(direction: &str, id: &str) -> String {
+pub fn master(direction: &str, id: &str) -> String {
     let unit = match board().as_str() {
         "imx8mp" => "bytes",
         "imx8dxl" => "beats",

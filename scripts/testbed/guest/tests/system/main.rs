@@ -10,5 +10,6 @@ mod power8;
 mod rig;
 mod sample;
 mod stm32;
+mod stress;
 mod tools;
 mod uncore;

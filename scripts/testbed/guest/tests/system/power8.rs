@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
 //! The POWER8 core PMU. The tests take whichever driver the boot provides, except those in `ours`
-//! and `beside_c`.
+//! and `refusals`.
 
-mod beside_c;
 mod counting;
 mod isolation;
 mod ours;
 mod perf_tool;
+mod refusals;
 mod sampling;
 
 use crate::{rig::Rig, tools::assert_near};
@@ -19,13 +19,13 @@ use guest::{
 };
 use std::{fs, sync::LazyLock};
 
-const MODULE: &str = "power8_rust";
+pub const MODULE: &str = "power8_rust";
 
 const MAX_RATE: &str = "/proc/sys/kernel/perf_event_max_sample_rate";
 
-const CYCLES: u64 = 0x1e;
-const INSTRUCTIONS: u64 = 0x2;
-const LOADS: u64 = 0x100ee;
+pub const CYCLES: u64 = 0x1e;
+pub const INSTRUCTIONS: u64 = 0x2;
+pub const LOADS: u64 = 0x100ee;
 const LOAD_MISSES: u64 = 0x3e054;
 const STORES: u64 = 0x200f0;
 const BRANCHES: u64 = 0x10068;
@@ -36,7 +36,7 @@ const MEM_ACCESS: u64 = 0x10401e0;
 const NO_USER: u64 = flag::EXCLUDES[0];
 const NO_KERNEL: u64 = flag::EXCLUDES[1];
 const NO_HYPERVISOR: u64 = flag::EXCLUDES[2];
-const USER_ONLY: u64 = NO_KERNEL | NO_HYPERVISOR;
+pub const USER_ONLY: u64 = NO_KERNEL | NO_HYPERVISOR;
 
 const MILLION: u64 = 1_000_000;
 
@@ -44,7 +44,7 @@ const MILLION: u64 = 1_000_000;
 static SMALL: LazyLock<Vec<Line>> = LazyLock::new(|| workload::array(16 << 10));
 
 /// The test's thread stays on CPU 0.
-fn rig(switches: &[(&str, u64)]) -> Rig {
+pub fn rig(switches: &[(&str, u64)]) -> Rig {
     sys::pin_to(0).unwrap();
     LazyLock::force(&SMALL);
     // On the debug kernel an interrupt is slow enough to lower the rate for the tests that follow.
@@ -57,7 +57,7 @@ fn rig(switches: &[(&str, u64)]) -> Rig {
     }
 }
 
-fn raw(config: u64, flags: u64) -> Attr {
+pub fn raw(config: u64, flags: u64) -> Attr {
     Attr {
         kind: 4,
         config,
@@ -95,7 +95,7 @@ fn count(members: &[Attr], work: impl FnOnce()) -> Vec<u64> {
     group[0].group_counts()
 }
 
-fn load(count: u64) {
+pub fn load(count: u64) {
     workload::load_lines(&SMALL, count);
 }
 

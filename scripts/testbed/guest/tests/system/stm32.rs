@@ -37,7 +37,11 @@ const MP1: Subject = Subject {
     activates: probe("activate_cnt", "perf_op_is_activate"),
     clock: probe("time_cnt", "time"),
     misfits: &["time_cnt", "write_cnt", "cactive_ddrc"],
-    unknowns: unknowns!["clears_while_running", "flags_need_icr", "flags_block_start"],
+    unknowns: unknowns![
+        "clears_while_running",
+        "flags_need_icr",
+        "flags_block_start"
+    ],
 };
 
 const MP2: Subject = Subject {
@@ -60,4 +64,20 @@ pub fn subject() -> &'static Subject {
         "stm32mp25" => &MP2,
         _ => &MP1,
     }
+}
+
+/// The model's names for what the event `name` adds up, with the board's own memory.
+pub fn signals(name: &str) -> Vec<&str> {
+    let is_mp2 = board() == "stm32mp25";
+    vec![match name {
+        "read_bytes" if is_mp2 => return vec!["dfi_is_rd", "dfi_is_rda"],
+        "write_bytes" if is_mp2 => return vec!["dfi_is_wr", "dfi_is_wra"],
+        "read_cnt" | "read_bytes" => "perf_op_is_rd",
+        "write_cnt" | "write_bytes" => "perf_op_is_wr",
+        "activate_cnt" => subject().activates.signal,
+        "idle_cnt" => "ctl_idle",
+        "time_cnt" => "time",
+        "dfi_lp_req_cpy" => "dfi_lp_req",
+        same => same,
+    }]
 }

@@ -46,6 +46,10 @@ pub fn unload(module: &str) {
     }
 }
 
+pub fn module_file(module: &str) -> File {
+    File::open(sh(&format!("find /lib/modules -name {module}.ko")).trim()).unwrap()
+}
+
 pub fn sleep(seconds: f64) {
     std::thread::sleep(Duration::from_secs_f64(seconds));
 }
@@ -117,16 +121,21 @@ pub fn set_online(cpu: usize, online: bool) {
     fs::write(path, u8::from(online).to_string()).unwrap();
 }
 
-/// Suspends to idle for at most `seconds`. The i.MX8MP machine has no clock to wake it, so there
-/// the kernel turns back by itself once every device is suspended.
+/// Suspends to idle for at most `seconds`. The i.MX8MP machine has no clock to wake it.
 pub fn suspend(seconds: u32) {
     if board() == "imx8mp" {
-        fs::write("/sys/module/suspend/parameters/pm_test_delay", "0").unwrap();
-        fs::write("/sys/power/pm_test", "platform").unwrap();
-    } else {
-        fs::write("/sys/class/rtc/rtc0/wakealarm", format!("+{seconds}")).unwrap();
+        return suspend_and_turn_back();
     }
+    fs::write("/sys/class/rtc/rtc0/wakealarm", format!("+{seconds}")).unwrap();
     fs::write("/sys/power/state", "freeze").unwrap();
+}
+
+/// Has the kernel resume as soon as every device is suspended.
+pub fn suspend_and_turn_back() {
+    sh(
+        "cd /sys/power; echo 0 >/sys/module/suspend/parameters/pm_test_delay
+        echo platform >pm_test; echo freeze >state; echo none >pm_test",
+    );
 }
 
 /// Suspends to RAM until QEMU wakes the guest, with its CPUs reset.

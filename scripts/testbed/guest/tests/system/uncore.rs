@@ -8,8 +8,11 @@ mod lifetime;
 mod parallel;
 mod refusals;
 
+pub use hotplug::evict_owner;
+
 use crate::{imx8, rig::Rig, stm32, tools::board};
 use guest::perf::{Event, Pmu};
+use std::{fs, io};
 
 /// The most that pauses may cost under ordinary use.
 pub const LOSS: f64 = 1e-4;
@@ -53,6 +56,34 @@ impl Subject {
 
     pub fn open(&self, probe: Probe) -> Event {
         self.pmu.open(probe.terms)
+    }
+
+    /// Returns the name of the device.
+    pub fn unbind(&self) -> String {
+        let path = fs::canonicalize(self.pmu.path("..")).unwrap();
+        let device = path.file_name().unwrap().to_str().unwrap();
+        self.tell_driver("unbind", device).unwrap();
+        assert!(!self.pmu.exists());
+        device.to_owned()
+    }
+
+    pub fn bind(&self, device: &str) -> io::Result<()> {
+        self.tell_driver("bind", device)
+    }
+
+    fn tell_driver(&self, file: &str, device: &str) -> io::Result<()> {
+        fs::write(
+            format!("/sys/bus/platform/drivers/{}/{file}", self.module),
+            device,
+        )
+    }
+
+    /// Loads the driver, and has it try `device` alone.
+    pub fn rig_for(&self, device: &str, switches: &[(&str, u64)]) -> Rig {
+        fs::write("/sys/bus/platform/drivers_autoprobe", "0").unwrap();
+        let rig = Rig::new(self.module, switches);
+        assert_eq!(self.bind(device).is_ok(), self.pmu.exists());
+        rig
     }
 
     /// Runs `test` with no unknown flipped, with each alone, with all but each, and with all.

@@ -29,12 +29,21 @@ impl Registers for Monitor {
 
     fn interrupting(&self, world: &World) -> bool {
         let raised = |since| world.now >= since + world.switch("irq_delay_ns");
-        world.is("irq_stuck") || self.state.irq_since.is_some_and(raised)
+        let is_faulty = world.is("irq_stuck") || world.now < self.state.glitch_until;
+        is_faulty || self.state.irq_since.is_some_and(raised)
     }
 
     fn wake_at(&self, world: &World) -> Option<u64> {
-        let cause = self.state.irq_since.or(self.overflow_time(world))?;
-        Some(cause + world.switch("irq_delay_ns")).filter(|&at| at > world.now)
+        let cause = self.state.irq_since.or(self.overflow_time(world));
+        let raised = cause.map(|at| at + world.switch("irq_delay_ns"));
+        let changes = raised.into_iter().chain([self.state.glitch_until]);
+        changes.filter(|&at| at > world.now).min()
+    }
+
+    fn switched(&mut self, world: &World, name: &str) {
+        if name == "irq_glitch_ns" {
+            self.state.glitch_until = world.now + world.switch(name);
+        }
     }
 
     fn read(&mut self, world: &mut World, offset: u64) -> Result<u32> {

@@ -17,6 +17,9 @@ const SOME_KERNEL_ADDRESS: u64 = 0xc000_0000_0001_0000;
 pub struct Thread {
     pub sprs: [u64; NAMES.len()],
     pub alerts: u64,
+    /// What user code has done while the counters were not all frozen, and one needed tracing.
+    pub user_instructions: u64,
+    pub user_loads: u64,
     /// What each counter selects.
     selected: [Signals; 6],
     /// The same, but `NOTHING` for one that is frozen, and without the run latch.
@@ -37,6 +40,8 @@ impl Thread {
         Self {
             sprs,
             alerts: 0,
+            user_instructions: 0,
+            user_loads: 0,
             selected: [NOTHING; 6],
             counting: [NOTHING; 6],
             overflowed: 0,
@@ -81,6 +86,18 @@ impl Thread {
         }
         self.overflowed = 0;
         self.decode();
+    }
+
+    /// With settings that no event asks for, and without alerts.
+    pub fn leave_running(&mut self) {
+        self.lose_state();
+        (self.sprs[MMCR0], self.sprs[MMCR1], self.sprs[MMCRA]) = (0, 0x1e1e_1e1e, 1 << 42);
+        self.decode();
+    }
+
+    pub fn raise_alert(&mut self) {
+        self.sprs[MMCR0] = (self.sprs[MMCR0] & !PMAE) | PMAO;
+        self.alerts += 1;
     }
 
     fn decode(&mut self) {
@@ -199,6 +216,10 @@ impl Thread {
                 self.sprs[MMCRA] = (self.sprs[MMCRA] & !LATENCY) | latency;
             }
         }
+        if self.state.problem() {
+            self.user_instructions += 1;
+            self.user_loads += u64::from(happened & signals::LOAD != 0);
+        }
         self.count(happened, 1);
         self.check_conditions(address, switches);
     }
@@ -220,8 +241,7 @@ impl Thread {
         if self.sprs[MMCR0] & PMAE == 0 {
             return;
         }
-        self.sprs[MMCR0] = (self.sprs[MMCR0] & !PMAE) | PMAO;
-        self.alerts += 1;
+        self.raise_alert();
         if self.sprs[MMCRA] & SAMPLE_ENABLE == 0 {
             self.latch(address, 0);
         }

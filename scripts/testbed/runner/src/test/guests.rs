@@ -12,11 +12,13 @@ use anyhow::{anyhow, ensure, Result};
 use serde::Deserialize;
 use xshell::{cmd, Shell};
 
-pub const TIMEOUT_SECONDS: u32 = 300;
+pub const TIMEOUT_SECONDS: u32 = 600;
+const STRESS_TIMEOUT_SECONDS: u32 = 3 * 3600;
 
 #[derive(Deserialize)]
 struct Plan {
     suite: Vec<Suite>,
+    stress: Vec<Suite>,
     kunit: Suite,
 }
 
@@ -34,6 +36,9 @@ struct Suite {
     /// A word that `FILTER=` must have, for a suite that is too slow to run unasked.
     only_for: String,
     kernel_arguments: String,
+    /// With one, the suite is part of `make stress`.
+    #[serde(skip)]
+    seed: Option<u64>,
 }
 
 impl Suite {
@@ -42,9 +47,38 @@ impl Suite {
     }
 }
 
+fn plan() -> Result<Plan> {
+    Ok(toml::from_str(&std::fs::read_to_string(
+        "/src/scripts/testbed/suites.toml",
+    )?)?)
+}
+
 pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
+    let plan = plan()?;
+    let mut jobs = suite_jobs(&plan, &plan.suite, filter)?;
+    for board in plan.kunit.boards {
+        if filter.picks(&format!("{board} kunit")) {
+            jobs.push(Box::new(move || on(&board, &board, kunit)));
+        }
+    }
+    Ok(jobs)
+}
+
+pub fn stress_jobs(filter: &Filter, boards: &str, seed: u64) -> Result<Vec<Job<'static>>> {
+    let plan = plan()?;
+    let mut suites = plan.stress.clone();
+    for suite in &mut suites {
+        suite
+            .boards
+            .retain(|board| boards.split(' ').any(|chosen| chosen == board));
+        suite.kernel_arguments += &format!(" SEED={seed}");
+        suite.seed = Some(seed);
+    }
+    suite_jobs(&plan, &suites, filter)
+}
+
+fn suite_jobs(plan: &Plan, suites: &[Suite], filter: &Filter) -> Result<Vec<Job<'static>>> {
     let sh = Shell::new()?;
-    let plan: Plan = toml::from_str(&sh.read_file("/src/scripts/testbed/suites.toml")?)?;
     let program = product("programs", &["host", "tests"])?;
     let list = cmd!(sh, "{program} --list").read()?;
     let tests: Vec<&str> = list
@@ -53,14 +87,16 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
         .collect();
     for test in &tests {
         ensure!(
-            plan.suite.iter().any(|suite| suite.takes(test)),
+            plan.suite
+                .iter()
+                .chain(&plan.stress)
+                .any(|suite| suite.takes(test)),
             "no suite runs {test}"
         );
     }
 
     let mut jobs: Vec<Job> = Vec::new();
-    for suite in plan
-        .suite
+    for suite in suites
         .iter()
         .filter(|suite| filter.0.contains(&suite.only_for))
     {
@@ -96,11 +132,6 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
                     })
                 }));
             }
-        }
-    }
-    for board in plan.kunit.boards {
-        if filter.picks(&format!("{board} kunit")) {
-            jobs.push(Box::new(move || on(&board, &board, kunit)));
         }
     }
     Ok(jobs)
@@ -146,10 +177,20 @@ fn system_tests(
         qemu_arguments: &suite.qemu,
         kernel_arguments: &suite.kernel_arguments,
         with_tests: true,
-        timeout: TIMEOUT_SECONDS,
+        flavour: suite.seed.map_or("debug", |_| "stress"),
+        timeout: suite
+            .seed
+            .map_or(TIMEOUT_SECONDS, |_| STRESS_TIMEOUT_SECONDS),
         ..Guest::new(board)
     };
     let Outcome { output, status } = guest.boot(true)?;
+    let replay = |test: &str| match suite.seed {
+        Some(seed) => format!(
+            "To replay: make stress BOARD={} SEED={seed} FILTER='{test}'",
+            board.name
+        ),
+        None => format!("To replay: make test FILTER='{} {test}'", board.name),
+    };
     for figure in output
         .lines()
         .filter_map(|line| line.strip_prefix("figure: "))
@@ -163,10 +204,12 @@ fn system_tests(
             .find_map(|part| part.strip_prefix(&format!("{test}\n")));
         match part.unwrap_or("did not run") {
             part if part.contains("== passed") => (test.clone(), Ok(())),
-            part => (test.clone(), Err(anyhow!("{part}"))),
+            part => (test.clone(), Err(anyhow!("{part}\n{}", replay(test)))),
         }
     };
-    let void = status.err().map(|error| ("boot".to_owned(), Err(error)));
+    let void = status
+        .err()
+        .map(|error| ("boot".to_owned(), Err(anyhow!("{error:#}\n{}", replay("")))));
     Ok(tests.iter().map(verdict).chain(void).collect())
 }
 

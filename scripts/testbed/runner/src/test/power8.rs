@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The POWER8 tests that take something from the kernel's source tree.
+//! The POWER8 tests that need more than the usual guest: the kernel's source, or another build.
 
 mod cases;
 mod settings;
@@ -11,8 +11,9 @@ use crate::{
     guest::{Guest, Outcome},
     setup::product,
 };
-use anyhow::{ensure, Result};
+use anyhow::{ensure, Context, Result};
 use std::{fs, path::Path};
+use xshell::{cmd, Shell};
 
 const BOARDS: [&str; 2] = ["power8", "power8-pseries"];
 
@@ -26,6 +27,8 @@ pub fn jobs(filter: &Filter) -> Vec<Job<'static>> {
             jobs.extend(filter.job(name, move || selftests(board, driver)));
         }
     }
+    let name = "power8-pseries without the exports it counts and refuses to sample";
+    jobs.extend(filter.job(name.into(), without_exports));
     jobs
 }
 
@@ -41,6 +44,34 @@ fn run(board: &str, driver: &str, share: &Path, command: &str) -> Result<String>
     let Outcome { output, status } = guest.boot(true)?;
     ensure!(status? == 0, "{output}");
     Ok(output)
+}
+
+fn without_exports() -> Result<()> {
+    let built = product("modules", &["powerpc", "debug", "no-exports"])?;
+    let (module, share) = (built.join("objects/power8_rust.ko"), tempfile::tempdir()?);
+    let sh = Shell::new()?;
+    let needed = cmd!(sh, "llvm-nm --undefined-only {module}").read()?;
+    for export in [
+        "perf_event_overflow",
+        "perf_event_account_interrupt",
+        "perf_sample_event_took",
+    ] {
+        ensure!(!needed.contains(export), "it needs {export}");
+    }
+    sh.copy_file(module, share.path())?;
+    let command = "insmod /share/power8_rust.ko
+        perf stat -x , -e r200f0:u power8-workload 2
+        ! perf record -o /tmp/perf.data -e r200f0:u true";
+    let output = run("power8-pseries", "none", share.path(), command)?;
+    let stores: u64 = output
+        .split(',')
+        .next()
+        .unwrap_or_default()
+        .parse()
+        .context(output.clone())?;
+    ensure!((1_000_000..1_020_000).contains(&stores), output);
+    ensure!(output.contains("doesn't support sampling"), output);
+    Ok(())
 }
 
 fn selftests(board: &str, driver: &str) -> Result<()> {

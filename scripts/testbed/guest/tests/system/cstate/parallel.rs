@@ -4,7 +4,10 @@
 
 use super::*;
 use crate::{rig::*, tools::*};
-use guest::sys;
+use guest::sys::{
+    self,
+    bpf::{Hook, Reader},
+};
 
 #[test]
 fn readers_on_several_cpus_neither_lose_nor_double_a_count() {
@@ -12,7 +15,7 @@ fn readers_on_several_cpus_neither_lose_nor_double_a_count() {
         let _rig = rig(module, &[]);
         let event = PACKAGE.open("c2-residency");
         let (exact, seen) = follows(&event, "60d-0", || {
-            let _reader = sys::read_from_bpf(&event.0, c"sys_enter").unwrap();
+            let _reader = Reader::attach(&event.0, Hook::Tracepoint(c"sys_enter")).unwrap();
             race(
                 |random| sys::pin_to(random.get_seed() as usize % 4).unwrap(),
                 || sleep(3.0),

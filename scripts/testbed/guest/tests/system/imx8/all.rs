@@ -28,7 +28,13 @@ fn sysfs_is_mainlines_plus_the_documented_names() {
     let ours = interface();
     assert!(theirs.len() > 40);
     assert_eq!(theirs.difference(&ours).collect::<Vec<_>>(), [""; 0]);
-    let added = ["/alias:ddr", "-access:", "/read-bytes", "/write-bytes"];
+    let added = [
+        "/alias:ddr",
+        "-access:",
+        "/read-bytes",
+        "/write-bytes",
+        "/overruns:",
+    ];
     for line in ours.difference(&theirs) {
         assert!(added.iter().any(|name| line.contains(name)), "{line}");
     }
@@ -39,13 +45,11 @@ fn every_event_counts_its_own_signal() {
     let _rig = rig(RUST, &[]);
     let mut names = PMU.events();
     names.retain(|name| !name.starts_with("axid") && !name.ends_with("-bytes"));
+    names.retain(|name| name != "overruns");
     assert_eq!(names.len(), 32);
     for name in names {
-        let signal = format!("{name}|")
-            .replace("-access|", "-accesses")
-            .replace('|', "");
         let event = PMU.open(&name);
-        assert_exact(&measure(&[(&event, &signal)], || sleep(0.5)), LOSS);
+        assert_exact(&measure(&[(&event, &signal(&name))], || sleep(0.5)), LOSS);
     }
 }
 

@@ -5,7 +5,7 @@
 use super::{perf_tool::share, *};
 use crate::{
     rig::growth,
-    tools::{assert_errno, sh, try_sh},
+    tools::{assert_errno, sh, sleep},
 };
 use guest::{
     model,
@@ -61,9 +61,10 @@ fn memory_events_keep_their_kind_and_estimate_it() {
 fn memory_events_refuse_to_count() {
     let _rig = rig(&[]);
     for name in ["mem-loads", "mem-stores"] {
-        assert!(
-            Event::open_on(CPU.attr(name), 0, -1, None).is_err(),
-            "{name}"
+        assert_errno(
+            name,
+            Event::open_on(CPU.attr(name), 0, -1, None),
+            libc::EOPNOTSUPP,
         );
     }
 }
@@ -99,6 +100,26 @@ fn a_new_period_adds_nothing_to_the_count() {
 }
 
 #[test]
+fn unloading_waits_for_a_tasks_software_event_that_was_in_its_groups() {
+    let mut rig = rig(&[]);
+    let task_clock = Attr {
+        kind: 1,
+        ..raw(1, 0)
+    };
+    let leader = open(raw(LOADS, USER_ONLY));
+    let sibling = Event::open_on(task_clock, 0, -1, Some(&leader)).unwrap();
+    drop(leader);
+    let unloading = std::thread::spawn(|| sys::delete_module(MODULE));
+    sleep(1.0);
+    assert!(!unloading.is_finished());
+    sibling.disable();
+    sibling.enable();
+    drop(sibling);
+    unloading.join().unwrap().unwrap();
+    rig.expect_one_complaint("waiting for the software events");
+}
+
+#[test]
 fn unloading_leaves_the_hardware_quiet() {
     let _rig = rig(&[]);
     for _ in 0..2 {
@@ -107,12 +128,9 @@ fn unloading_leaves_the_hardware_quiet() {
         });
         assert_eq!(records.samples.len(), 10);
         let open = Event::open_on(sampler(CYCLES, 0, 100_000), -1, 1, None).unwrap();
-        // An open event may hold the module, or be revoked.
-        let (unloaded, _) = try_sh(&format!("rmmod {MODULE}"));
+        assert!(sys::delete_module(MODULE).is_err());
         drop(open);
-        if !unloaded {
-            sh(&format!("rmmod {MODULE}"));
-        }
+        sys::delete_module(MODULE).unwrap();
         assert!(!CPU.exists());
         for cpu in 0..2 {
             let (freeze, alert) = (1 << 31, 1 << 7);

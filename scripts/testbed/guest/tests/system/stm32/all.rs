@@ -1,27 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 
-use super::{subject, PMU};
+use super::{signals, subject, PMU};
 use crate::{rig::*, tools::*, uncore::LOSS};
 use guest::{model, perf::Event, sys::Page};
-
-/// The model's name for what the event `name` counts.
-fn signal(name: &str) -> &str {
-    match name {
-        "read_cnt" => "perf_op_is_rd",
-        "write_cnt" => "perf_op_is_wr",
-        "activate_cnt" => subject().activates.signal,
-        "idle_cnt" => "ctl_idle",
-        "time_cnt" => "time",
-        "dfi_lp_req_cpy" => "dfi_lp_req",
-        same => same,
-    }
-}
 
 #[test]
 fn every_event_counts_its_own_signal() {
     let _rig = subject().rig();
     let mut names = PMU.events();
-    names.retain(|name| !name.ends_with("_bytes"));
+    names.retain(|name| !name.ends_with("_bytes") && name != "overruns");
     assert_eq!(
         names.len(),
         if board() == "stm32mp25" {
@@ -32,7 +19,10 @@ fn every_event_counts_its_own_signal() {
     );
     for name in names {
         let event = PMU.open(&name);
-        assert_exact(&measure(&[(&event, signal(&name))], || sleep(1.0)), LOSS);
+        assert_exact(
+            &measure(&[(&event, signals(&name)[0])], || sleep(1.0)),
+            LOSS,
+        );
     }
 }
 

@@ -28,7 +28,7 @@ fn a_read_takes_three_accesses_and_a_group_of_five_seven() {
     let group = PMU.open_group(&FIVE).unwrap();
     assert_eq!(growth("accesses", || group[1].count()), 3);
     assert_eq!(growth("accesses", || group[0].group_counts()), 7);
-    assert_eq!(growth("accesses", || sleep(3.0)), 9);
+    assert_eq!(growth("accesses", || sleep(3.0)), 10);
 }
 
 #[test]

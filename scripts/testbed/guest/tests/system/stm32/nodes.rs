@@ -8,13 +8,7 @@ use guest::{model, perf::Event};
 
 /// Binds the driver to `node` alone.
 fn bind(node: &str, switches: &[(&str, u64)]) -> Rig {
-    let module = subject().module;
-    sh("echo 0 >/sys/bus/platform/drivers_autoprobe");
-    let rig = Rig::new(module, switches);
-    try_sh(&format!(
-        "echo c007000.{node} >/sys/bus/platform/drivers/{module}/bind"
-    ));
-    rig
+    subject().rig_for(&format!("c007000.{node}"), switches)
 }
 
 fn burst_bytes() -> Option<f64> {

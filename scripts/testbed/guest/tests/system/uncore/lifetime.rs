@@ -21,19 +21,6 @@ fn assert_at_rest() {
     assert_eq!(growth("accesses", || sleep(30.0)), 0);
 }
 
-/// Unbinds the device, and returns the command that binds it again.
-fn unbind() -> String {
-    let s = subject();
-    let device = sh(&format!(
-        "basename $(realpath {}/..)",
-        s.pmu.path("").display()
-    ));
-    let driver = format!("/sys/bus/platform/drivers/{}", s.module);
-    sh(&format!("echo {} >{driver}/unbind", device.trim()));
-    assert!(!s.pmu.exists());
-    format!("echo {} >{driver}/bind", device.trim())
-}
-
 #[test]
 fn the_block_rests_while_no_event_is_open() {
     let s = subject();
@@ -84,11 +71,11 @@ fn unbinding_revokes_open_events() {
     let event = s.open(s.reads);
     let _group = s.pmu.open_group(&[s.writes.terms, s.clock.terms]).unwrap();
     assert!(!try_sh(&format!("rmmod {}", s.module)).0);
-    let mut bind = String::new();
+    let mut device = String::new();
     let spans = measure(&[(&event, s.reads.signal)], || {
         sleep(1.0);
         model::set("traffic", 0);
-        bind = unbind();
+        device = s.unbind();
     });
     assert_exact(&spans, LOSS);
     assert_errno(
@@ -98,7 +85,7 @@ fn unbinding_revokes_open_events() {
     );
     assert_at_rest();
 
-    sh(&bind);
+    s.bind(&device).unwrap();
     let again = s.open(s.reads);
     assert_exact(&measure(&[(&again, s.reads.signal)], || sleep(10.0)), LOSS);
     drop(again);
@@ -118,7 +105,7 @@ fn unbinding_waits_for_software_events_of_its_groups() {
     let _sibling = Event::open(s.pmu.attr(s.reads.terms), Some(&soft_leader)).unwrap();
     let leader = s.open(s.writes);
     let soft_sibling = Event::open(cpu_clock, Some(&leader)).unwrap();
-    let unbinding = std::thread::spawn(unbind);
+    let unbinding = std::thread::spawn(|| s.unbind());
     for event in [soft_leader, soft_sibling] {
         sleep(1.0);
         assert!(!unbinding.is_finished());
