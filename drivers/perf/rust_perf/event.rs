@@ -4,6 +4,7 @@
 
 use crate::{
     bindings,
+    context::IrqsOff,
     format::Config,
     list, //
 };
@@ -79,6 +80,19 @@ impl<D> Event<D> {
         // SAFETY: By the type invariants, the event is valid. The perf core changes `cpu` only while
         // the event is in no context, when no callback can see the event.
         CpuId::from_i32(unsafe { (*self.as_raw()).cpu })
+    }
+
+    /// Grows only while the event is not running. The perf core stops its clock while it removes
+    /// events and adds them back, so then this is the same in `del` and in `add`.
+    #[inline]
+    pub(crate) fn downtime(&self, _in_add_or_del: &IrqsOff) -> u64 {
+        // SAFETY: The event is valid. The lock of its context, which those callbacks run under,
+        // guards the two fields.
+        unsafe {
+            (*self.as_raw())
+                .tstamp
+                .wrapping_sub((*self.as_raw()).total_time_running)
+        }
     }
 
     /// Adds `delta` to the count that users read. Calls may nest, and may come from any CPU.

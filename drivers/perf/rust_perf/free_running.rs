@@ -6,6 +6,7 @@
 //! rest:
 //!
 //! - Readers on several CPUs, and nested ones, neither lose nor double a count.
+//! - An event misses nothing when the perf core reschedules it for the sake of another.
 //! - An event moves to another CPU of its domain when its own goes offline.
 //! - Counts go on across a sleep that resets the counters.
 
@@ -61,7 +62,7 @@ pub trait Source: Send + Sync + 'static {
     /// The number of the counter that a request is for.
     fn decode(&self, config: &Config) -> u64;
 
-    /// The counter of that number, if there is one.
+    /// The counter of that number, if there is one. This can be with interrupts off.
     fn counter(&self, number: usize) -> Option<Self::Counter>;
 
     /// The counter's value, if this CPU can read it. This can be in an NMI.
@@ -119,18 +120,16 @@ impl<S: Source> pmu::Operations for FreeRunning<S> {
 
     /// Never fails: the perf core would then wake the CPU at every tick to try again.
     #[inline]
-    fn add(&self, event: &Event<Tap<S>>, _irqs: &IrqsOff) -> Result {
+    fn add(&self, event: &Event<Tap<S>>, irqs: &IrqsOff) -> Result {
         let tap = event.data();
-        if let Some(value) = tap.value() {
-            tap.odometer.start(value);
-        }
+        tap.odometer.start(event.downtime(irqs), || tap.value());
         Ok(())
     }
 
     #[inline]
-    fn del(&self, event: &Event<Tap<S>>, _irqs: &IrqsOff) {
+    fn del(&self, event: &Event<Tap<S>>, irqs: &IrqsOff) {
         let tap = event.data();
-        if let Some(growth) = tap.odometer.stop(|| tap.value()) {
+        if let Some(growth) = tap.odometer.stop(event.downtime(irqs), || tap.value()) {
             event.add_count(growth);
         }
     }

@@ -19,7 +19,7 @@ use kernel::macros::kunit_tests;
 /// They then wrap with the word, at 5 GHz every 7 years.
 const SHIFT: u32 = 4;
 
-/// Not a reading.
+/// Not part of any reading.
 const STOPPED: u64 = 1;
 
 /// A step back is a reset that nobody announced, and not years of growth.
@@ -29,37 +29,60 @@ fn growth(from: u64, to: u64) -> Option<u64> {
     (step as i64 >= 0).then_some(step >> SHIFT)
 }
 
-/// The reading up to which an event has counted.
-pub(super) struct Odometer(AtomicU64);
+/// No downtime that an event can have.
+const NEVER: u64 = u64::MAX;
+
+pub(super) struct Odometer {
+    /// The reading up to which an event has counted, with [`STOPPED`] while it does not count.
+    last: AtomicU64,
+    /// The event's downtime when that was its last reading.
+    stopped_at: AtomicU64,
+}
 
 impl Odometer {
     #[inline]
     pub(super) fn stopped() -> Self {
-        Self(AtomicU64::new(STOPPED))
+        Self {
+            last: AtomicU64::new(STOPPED),
+            stopped_at: AtomicU64::new(NEVER),
+        }
     }
 
+    /// If the event has had no downtime since it stopped, it goes on from there.
     #[inline]
-    pub(super) fn start(&self, value: u64) {
-        self.0.store(value << SHIFT, Release);
+    pub(super) fn start(&self, downtime: u64, read: impl FnOnce() -> Option<u64>) {
+        if downtime == self.stopped_at.load(Relaxed) {
+            self.last.store(self.last.load(Relaxed) & !STOPPED, Release);
+        } else if let Some(value) = read() {
+            self.last.store(value << SHIFT, Release);
+        }
     }
 
     /// The growth since the last call. Of callers that race, one gets it, and the others nothing.
     #[inline]
     pub(super) fn advance(&self, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
         // If it is stopped, this makes the exchange fail, which is cheaper than asking.
-        let last = self.0.load(Acquire) & !STOPPED;
+        let last = self.last.load(Acquire) & !STOPPED;
         let now = read()? << SHIFT;
         growth(
-            self.0.compare_exchange(last, now, Release, Relaxed).ok()?,
+            self.last
+                .compare_exchange(last, now, Release, Relaxed)
+                .ok()?,
             now,
         )
     }
 
     /// The last of the growth.
     #[inline]
-    pub(super) fn stop(&self, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
-        let last = Some(self.0.swap(STOPPED, Acquire)).filter(|&last| last != STOPPED)?;
-        growth(last, read()? << SHIFT)
+    pub(super) fn stop(&self, downtime: u64, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
+        let last = self.last.swap(STOPPED, Acquire);
+        let Some(now) = (last & STOPPED == 0).then(read).flatten() else {
+            self.stopped_at.store(NEVER, Relaxed);
+            return None;
+        };
+        self.last.store((now << SHIFT) | STOPPED, Relaxed);
+        self.stopped_at.store(downtime, Relaxed);
+        growth(last, now << SHIFT)
     }
 }
 
@@ -98,17 +121,31 @@ mod tests {
     fn it_counts_only_while_started() {
         let odometer = Odometer::stopped();
         assert_eq!(odometer.advance(|| Some(5)), None);
-        odometer.start(10);
+        odometer.start(0, || Some(10));
         assert_eq!(odometer.advance(|| None), None);
         assert_eq!(odometer.advance(|| Some(17)), Some(7));
-        assert_eq!(odometer.stop(|| Some(19)), Some(2));
+        assert_eq!(odometer.stop(0, || Some(19)), Some(2));
         assert_eq!(odometer.advance(|| Some(20)), None);
+        odometer.start(1, || Some(30));
+        assert_eq!(odometer.advance(|| Some(33)), Some(3));
+    }
+
+    #[test]
+    fn without_downtime_it_goes_on_from_a_reading_that_it_has() {
+        let odometer = Odometer::stopped();
+        odometer.start(7, || Some(10));
+        assert_eq!(odometer.stop(7, || Some(12)), Some(2));
+        odometer.start(7, || Some(15));
+        assert_eq!(odometer.advance(|| Some(16)), Some(4));
+        assert_eq!(odometer.stop(7, || None), None);
+        odometer.start(7, || Some(20));
+        assert_eq!(odometer.advance(|| Some(21)), Some(1));
     }
 
     #[test]
     fn a_wrap_is_growth_and_a_step_back_is_not() {
         let odometer = Odometer::stopped();
-        odometer.start((1 << 60) - 2);
+        odometer.start(0, || Some((1 << 60) - 2));
         assert_eq!(odometer.advance(|| Some(1000)), Some(1002));
         assert_eq!(odometer.advance(|| Some(3)), None);
         assert_eq!(odometer.advance(|| Some(4)), Some(1));
@@ -117,7 +154,7 @@ mod tests {
     #[test]
     fn a_nested_reader_leaves_nothing_to_count_twice() {
         let (odometer, mut nested) = (Odometer::stopped(), None);
-        odometer.start(0);
+        odometer.start(0, || Some(0));
         let outer = odometer.advance(|| {
             nested = odometer.advance(|| Some(20));
             Some(10)

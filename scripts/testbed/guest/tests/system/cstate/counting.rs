@@ -17,6 +17,16 @@ fn only_the_time_enabled_is_counted() {
 }
 
 #[test]
+fn opening_other_events_costs_no_counts() {
+    only_c_fails(BOTH, "others opened", &[], |_| {
+        let event = PACKAGE.open("c2-residency");
+        follows(&event, "60d-0", || {
+            (0..100).for_each(|_| drop(PACKAGE.open("c6-residency")))
+        })
+    });
+}
+
+#[test]
 fn an_event_outlives_the_cpu_that_it_was_opened_on() {
     only_c_fails(BOTH, "opened beside cpumask", &[], |_| {
         let event = PACKAGE.open_on(6, "c2-residency");
@@ -125,6 +135,7 @@ fn it_makes_no_more_msr_reads_or_cross_cpu_calls_than_mainline() {
             model::get("reads") - before
         })
     });
-    assert_eq!(ours, theirs);
+    assert_eq!(ours.0, theirs.0);
+    assert!(ours.1 <= theirs.1, "{ours:?} {theirs:?}");
     assert_eq!((ours.0[0][0], ours.0[1][0]), (("read", 0), ("read", 1)));
 }
