@@ -58,10 +58,11 @@ const SAMPLING: bool = cfg!(RUST_PERF_SAMPLING);
 
 /// The counters of a CPU core.
 ///
-/// The methods that get a `State` run on its CPU. They must not sleep, allocate, log or panic.
+/// Only `decode` may sleep, allocate, log or panic. The other methods, and making or dropping a
+/// `State`, can run with interrupts off. Those that get a `State` run on its CPU.
 #[vtable]
 pub trait Core: Send + Sync + 'static {
-    /// A parsed event. It is stored in the event, so it must not exceed 64 bytes.
+    /// A parsed event. It is stored in the event, so it must not exceed 56 bytes.
     type Request: Send + Sync;
 
     /// How the events of a CPU fit together. The default is that of no events.

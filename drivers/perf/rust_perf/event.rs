@@ -44,8 +44,10 @@ pub struct Event<D>(Opaque<bindings::perf_event>, PhantomData<D>);
 #[inline]
 pub(crate) unsafe fn data_slot<D>(event: *mut bindings::perf_event) -> *mut D {
     type Slot = bindings::hw_perf_event__bindgen_ty_1;
+    // Whatever the PMU, the perf core tests a bit of this field.
+    const ROOM: usize = offset_of!(bindings::hw_perf_event__bindgen_ty_1__bindgen_ty_1, flags);
     const_assert!(
-        size_of::<D>() <= size_of::<Slot>() && align_of::<D>() <= align_of::<Slot>(),
+        size_of::<D>() <= ROOM && align_of::<D>() <= align_of::<Slot>(),
         "EventData does not fit into the event: put it in a KBox"
     );
     // SAFETY: `event` is valid.

@@ -12,6 +12,7 @@
 #include <linux/syscore_ops.h>
 #include <linux/sysfs.h>
 #include <linux/topology.h>
+#include <linux/uaccess.h>
 
 /* Rust is the only caller, so a prototype serves only to satisfy -Wmissing-prototypes. */
 #define SHIM(signature) signature; signature

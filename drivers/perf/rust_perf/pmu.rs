@@ -66,7 +66,7 @@ pub enum Transaction {
 #[vtable]
 pub trait Operations: Send + Sync + Sized {
     /// What the driver keeps with each event. It is stored in the event, which has room for at
-    /// least 64 bytes.
+    /// least 48 bytes.
     type EventData: Send + Sync;
 
     /// The fields of the configuration words.

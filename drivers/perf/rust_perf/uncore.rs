@@ -90,8 +90,9 @@ pub struct Change {
 
 /// A block of counters.
 ///
-/// The methods that get [`Counters`] run one at a time, with the clocks on and interrupts off.
-/// They must not sleep, allocate or panic, nor log: they can run under the scheduler's locks.
+/// All methods but `decode` and `period` run one at a time, with the clocks on and interrupts off.
+/// They must not sleep, allocate or panic, nor log: they can run under the scheduler's locks. The
+/// same holds for the methods of [`Signal`] and [`Request`].
 pub trait Block: Send + Sync {
     /// See [`Signal`].
     type Signal: Signal;
@@ -109,7 +110,7 @@ pub trait Block: Send + Sync {
     fn decode(&self, config: &Config) -> Result<Self::Request>;
 
     /// The longest time between calls of [`Self::collect`] that `request` allows. Leave room for a
-    /// late timer.
+    /// late timer. Less than a millisecond counts as one.
     fn period(&self, request: Self::Request) -> Delta;
 
     /// Records the values of at least `wanted`, which are running. This can be in an NMI.

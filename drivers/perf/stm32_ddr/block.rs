@@ -18,6 +18,7 @@ use crate::{
     },
     Family, //
 };
+use core::array;
 use kernel::{
     device::{
         Bound,
@@ -32,6 +33,7 @@ use kernel::{
     platform,
     prelude::*,
     sync::atomic::{
+        Atomic,
         AtomicFlag,
         Relaxed, //
     },
@@ -60,11 +62,13 @@ const BUSY_POLLS: usize = 1000;
 /// How many stops must take effect at once at probe, for reads to rely on that.
 const TRIAL_STOPS: usize = 32;
 
+/// `perf_op_is_act`, for the counters of MP2 that are not enabled.
+const IDLE_CODE: u8 = 32;
+
 #[derive(Clone, Copy)]
 struct Status {
     busy: bool,
     overflowed: bool,
-    all_ones: bool,
 }
 
 pub(crate) struct Ddrperfm<'bound> {
@@ -72,6 +76,8 @@ pub(crate) struct Ddrperfm<'bound> {
     catalog: Catalog,
     /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
     slow_to_stop: AtomicFlag,
+    /// What was written to CFG or CFG0.
+    selection: Atomic<u32>,
 }
 
 impl<'bound> Ddrperfm<'bound> {
@@ -80,6 +86,7 @@ impl<'bound> Ddrperfm<'bound> {
             io: Registers::map(pdev)?,
             catalog,
             slow_to_stop: AtomicFlag::new(false),
+            selection: Atomic::new(0),
         })
     }
 
@@ -112,30 +119,17 @@ impl<'bound> Ddrperfm<'bound> {
     }
 
     fn status(&self) -> Status {
-        let (raw, busy, overflowed): (u32, _, _) = match self.catalog.family {
+        let (busy, overflowed) = match self.catalog.family {
             Family::Mp1 => {
                 let status = self.io.read(mp1::STATUS);
-                (
-                    status.into(),
-                    status.busy(),
-                    status.tovf() || status.covf() != 0,
-                )
+                (status.busy(), status.tovf() || status.covf() != 0)
             }
             Family::Mp2 => {
                 let status = self.io.read(mp2::STATUS);
-                (
-                    status.into(),
-                    status.busy(),
-                    status.time_limit() || status.overflow() != 0,
-                )
+                (status.busy(), status.time_limit() || status.overflow() != 0)
             }
         };
-        let all_ones = raw == u32::MAX;
-        Status {
-            busy,
-            overflowed,
-            all_ones,
-        }
+        Status { busy, overflowed }
     }
 
     fn await_busy(&self, busy: bool) -> Result<Status> {
@@ -232,8 +226,12 @@ impl Block for Ddrperfm<'_> {
     }
 
     fn collect(&self, counters: &mut Counters<Signal>) -> Result {
-        let status = self.status();
-        if status.all_ones || !(status.busy || status.overflowed || self.await_busy(true).is_ok()) {
+        // BUSY would not do: a read starts a block again that was reset, without setting it up.
+        let selection: u32 = match self.catalog.family {
+            Family::Mp1 => self.io.read(mp1::CFG).into(),
+            Family::Mp2 => self.io.read(mp2::CFG0).into(),
+        };
+        if selection != self.selection.load(Relaxed) {
             return Err(EIO);
         }
         self.restart(counters, counters.running(), || ());
@@ -246,30 +244,31 @@ impl Block for Ddrperfm<'_> {
             return;
         }
 
-        // Worked out first, to keep the pause short.
-        let (signal_set, mut codes) = (counters.shared(), 0u64);
-        for counter in change.after {
-            if let Signal::Mp2 { code } = counters.signal(counter) {
-                codes |= u64::from(code) << (counter % 8 * 8);
-            }
-        }
-        let (io, enabled) = (&self.io, change.after.bits());
+        // Worked out first, to keep the pause short. Idle counters get a selection that is not
+        // zero, so that a reset always shows.
+        let (io, enabled) = (&self.io, change.after.bits() & 0xff);
+        let signal_set = if enabled == 0 { 3 } else { counters.shared() };
+        let cfg = mp1::CFG::zeroed()
+            .with_sel(Bounded::from_expr(signal_set & 0x3))
+            .with_en(Bounded::from_expr(enabled & 0xf));
+        let codes = u64::from_le_bytes(array::from_fn(|counter| match counters.signal(counter) {
+            Signal::Mp2 { code } if change.after.contains(counter) => code,
+            _ => IDLE_CODE,
+        }));
         let dram_type = self.catalog.memory.dram.and_then(|dram| dram.mp2_code);
 
-        self.restart(counters, change.kept, || match self.catalog.family {
-            Family::Mp1 => io.write_reg(
-                mp1::CFG::zeroed()
-                    .with_sel(Bounded::from_expr(signal_set & 0x3))
-                    .with_en(Bounded::from_expr(enabled & 0xf)),
-            ),
-            Family::Mp2 => {
-                if let (Some(code), true) = (dram_type, change.before.is_empty()) {
-                    io.write_reg(mp2::DRAMINF::from(code));
-                }
-                io.write_reg(mp2::CFG0::from(codes as u32));
-                io.write_reg(mp2::CFG1::from((codes >> 32) as u32));
-                io.write_reg(mp2::CFG5::from(enabled & 0xff));
+        if self.catalog.family == Family::Mp1 {
+            self.selection.store(cfg.into(), Relaxed);
+            return self.restart(counters, change.kept, || io.write_reg(cfg));
+        }
+        self.selection.store(codes as u32, Relaxed);
+        self.restart(counters, change.kept, || {
+            if let (Some(code), true) = (dram_type, change.before.is_empty()) {
+                io.write_reg(mp2::DRAMINF::from(code));
             }
+            io.write_reg(mp2::CFG0::from(codes as u32));
+            io.write_reg(mp2::CFG1::from((codes >> 32) as u32));
+            io.write_reg(mp2::CFG5::from(enabled));
         });
     }
 }

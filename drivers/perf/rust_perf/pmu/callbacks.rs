@@ -131,6 +131,15 @@ unsafe extern "C" fn destroy<T: Operations>(event: *mut perf_event) {
     if state == bindings::perf_event_state_PERF_EVENT_STATE_REVOKED
         && caps & bindings::RUST_PERF_EV_CAP_READ_SCOPE != 0
     {
+        // With the flag, its next read would also follow `event->pmu`, which is about to be null.
+        // SAFETY: The event is valid, and has left its group, so nobody else writes these.
+        unsafe {
+            for caps in [&raw mut (*event).event_caps, &raw mut (*event).group_caps] {
+                caps.write_volatile(
+                    caps.read() & !(bindings::RUST_PERF_EV_CAP_READ_SCOPE as c_int),
+                );
+            }
+        }
         rcu::synchronize_rcu();
     }
 

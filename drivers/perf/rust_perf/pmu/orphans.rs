@@ -9,17 +9,20 @@ use crate::{
     bindings,
     list, //
 };
-use core::ptr;
+use core::{
+    mem::offset_of,
+    ptr, //
+};
 use kernel::{
-    cpu::nr_cpu_ids,
+    cpu::{
+        nr_cpu_ids,
+        CpuId, //
+    },
     error::from_err_ptr,
     prelude::*,
-    sync::{
-        atomic::{
-            Acquire,
-            Atomic, //
-        },
-        rcu, //
+    sync::atomic::{
+        Acquire,
+        Atomic, //
     },
     time::{
         delay::fsleep,
@@ -136,11 +139,16 @@ fn clock_pmu(config: u32) -> Result<*mut bindings::pmu> {
         ..Default::default()
     };
     attr.set_disabled(1);
+    // Any CPU that is online will do. A task would not, if it were exiting.
+    let cpu = {
+        let _here = kernel::interrupt::local_interrupt_disable();
+        CpuId::current()
+    };
     // SAFETY: The arguments are valid, and the event is released after its only use.
     unsafe {
-        let task = current!().as_ptr().cast();
+        let (task, context) = (ptr::null_mut(), ptr::null_mut());
         let event =
-            bindings::perf_event_create_kernel_counter(&mut attr, -1, task, None, ptr::null_mut());
+            bindings::perf_event_create_kernel_counter(&mut attr, cpu.into(), task, None, context);
         let pmu = (*from_err_ptr(event)?).pmu;
         bindings::perf_event_release_kernel(event);
         Ok(pmu)
@@ -153,14 +161,20 @@ fn clock_pmu(config: u32) -> Result<*mut bindings::pmu> {
 ///
 /// `software` must be registered.
 unsafe fn has_events_in(software: *mut bindings::pmu, pmu: *mut bindings::pmu) -> bool {
-    let _rcu = rcu::read_lock();
-    // SAFETY: The PMU is registered. An event that still has references has not let go of its
-    // context, which RCU then keeps. The two fields are read as `READ_ONCE()` would.
+    // SAFETY: The PMU is registered, and its events are valid. The field is read as `READ_ONCE()`
+    // would. An event can still point to a context that it has let go of, so the access to that
+    // must not fault. Junk from it can only put the answer off until the next try.
     unsafe {
         list::count_events_of(software, |event| {
-            let alive = (&raw const (*event).refcount.counter).read_volatile() != 0;
             let context = (&raw const (*event).pmu_ctx).read_volatile();
-            alive && !context.is_null() && (*context).pmu == pmu
+            let field =
+                context.wrapping_byte_add(offset_of!(bindings::perf_event_pmu_context, pmu));
+            let mut owner: *mut bindings::pmu = ptr::null_mut();
+            let size = size_of_val(&owner);
+            !context.is_null()
+                && bindings::copy_from_kernel_nofault((&raw mut owner).cast(), field.cast(), size)
+                    == 0
+                && owner == pmu
         }) != 0
     }
 }

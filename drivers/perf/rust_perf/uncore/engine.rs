@@ -128,7 +128,8 @@ impl<B: Block> Engine<B> {
             let catch_up =
                 |total: u64| event.add_count(total.wrapping_sub(tap.seen.replace(total)));
             let stale = counting & state.readable;
-            if !stale.is_empty() && !(B::READ_PAUSES && state.all_read) {
+            let is_latched = stale.is_empty() || (B::READ_PAUSES && state.all_read);
+            if !is_latched {
                 catch_up(self.fresh_total(state, claim, stale));
             } else if !counting.is_empty() {
                 catch_up(state.counters.total(claim.iter()));

@@ -34,6 +34,10 @@ const FREE: u32 = 0;
 /// this bit too, and their CPU above it.
 const HELD: u32 = 1;
 
+/// How often a read tries for the lock. The holder may itself be interrupted by a read, which waits
+/// for another block's lock that this CPU holds.
+const PATIENCE: u32 = 1 << 22;
+
 fn held_by_this_cpu() -> u32 {
     ((CpuId::current().as_u32() + 1) << 1) | HELD
 }
@@ -92,7 +96,10 @@ impl<T> CpuLock<T> {
     #[cold]
     #[inline(never)]
     fn contend(&self, work: impl FnOnce(&mut T)) {
-        while ![HELD, held_by_this_cpu()].contains(&self.holder.load(Ordering::Relaxed)) {
+        for _ in 0..PATIENCE {
+            if [HELD, held_by_this_cpu()].contains(&self.holder.load(Ordering::Relaxed)) {
+                return;
+            }
             match self.try_lock() {
                 Some(mut guard) => return work(&mut guard),
                 None => spin_loop(),

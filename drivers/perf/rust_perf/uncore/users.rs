@@ -46,6 +46,9 @@ use kernel::{
 
 pub(super) const OVERRUNS: Field = Field::new("overruns", Word::Config, 63..=63);
 
+/// A hard timer that ticks without a pause would hang its CPU.
+const SHORTEST_PERIOD: Delta = Delta::from_millis(1);
+
 /// # Invariants
 ///
 /// The clocks are on and the timer runs if and only if `powered` is set.
@@ -130,7 +133,7 @@ impl<B: Block, M> Uncore<B, M> {
             self.clocks.enable()?;
         }
         // SAFETY: The timer is stopped, `users` is locked, and `new` requires the drop.
-        unsafe { self.timer.start(period) };
+        unsafe { self.timer.start(period.max(SHORTEST_PERIOD)) };
         users.powered = true;
         Ok(())
     }
