@@ -17,16 +17,19 @@ static PORT: LazyLock<Mutex<Page>> = LazyLock::new(|| {
     Mutex::new(Page::map(address.parse().expect("an address")).expect("access to /dev/mem"))
 });
 
-fn send(port: &Page, register: usize, bytes: impl IntoIterator<Item = u8>) {
-    for byte in bytes {
-        port.write(register, byte.into());
-    }
-}
-
 pub fn request(request: &str) -> Result<u64> {
     let port = PORT.lock().unwrap();
-    send(&port, REQUEST, request.bytes().chain([b'\n']));
-    let reply = std::iter::repeat_with(|| char::from(port.read(REPLY) as u8));
+    for letters in [request, "\n"].concat().as_bytes().chunks(4) {
+        port.write(
+            REQUEST,
+            letters
+                .iter()
+                .rfold(0, |word, &letter| (word << 8) | u32::from(letter)),
+        );
+    }
+    let reply = std::iter::repeat_with(|| port.read(REPLY).to_le_bytes())
+        .flatten()
+        .map(char::from);
     let reply: String = reply.take_while(|&letter| letter != '\0').collect();
     reply.parse().map_err(|_| anyhow!(reply))
 }
@@ -49,7 +52,10 @@ pub fn instructions(work: impl FnOnce()) -> u32 {
 
 /// Sends `bytes` to the standard output of whoever started the guest.
 pub fn output(bytes: &[u8]) {
-    send(&PORT.lock().unwrap(), OUTPUT, bytes.iter().copied());
+    let port = PORT.lock().unwrap();
+    for &byte in bytes {
+        port.write(OUTPUT, byte.into());
+    }
 }
 
 /// Ends the run.

@@ -98,13 +98,23 @@ impl Machine {
     fn access_port(&mut self, offset: u64, written: Option<u64>) -> Result<u64> {
         let supply = &mut self.supply;
         match (offset, written) {
-            (port::REQUEST, Some(0x0a)) => {
-                let request = std::mem::take(&mut self.request);
-                let reply = self.answer(&request).map(|value| value.to_string());
-                self.reply = (reply.unwrap_or_else(|error| error.to_string()).bytes()).collect();
+            (port::REQUEST, Some(letters)) => {
+                let letters = (letters as u32)
+                    .to_le_bytes()
+                    .into_iter()
+                    .take_while(|&letter| letter != 0);
+                self.request.extend(letters.map(char::from));
+                if self.request.ends_with('\n') {
+                    let request = std::mem::take(&mut self.request);
+                    let reply = self.answer(&request).map(|value| value.to_string());
+                    self.reply =
+                        (reply.unwrap_or_else(|error| error.to_string()).bytes()).collect();
+                }
             }
-            (port::REQUEST, Some(byte)) => self.request.push(char::from(byte as u8)),
-            (port::REPLY, None) => return Ok(self.reply.pop_front().unwrap_or(0).into()),
+            (port::REPLY, None) => {
+                let letters = [(); 4].map(|()| self.reply.pop_front().unwrap_or(0));
+                return Ok(u32::from_le_bytes(letters).into());
+            }
             (port::INSTRUCTIONS, None) => return Ok(self.instructions & 0xffff_ffff),
             (port::OUTPUT, Some(byte)) => stdout().write_all(&[byte as u8])?,
             (port::EXIT, Some(status)) => {

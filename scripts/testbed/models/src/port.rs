@@ -6,9 +6,9 @@
 
 pub const SIZE: u64 = 0x1000;
 
-/// Takes a request, a byte at a time, up to a newline.
+/// Takes a request, up to four letters at a time, ending in a newline.
 pub const REQUEST: u64 = 0x0;
-/// Gives the reply, a byte at a time, and then zeros.
+/// Gives the reply, four letters at a time, and then zeros.
 pub const REPLY: u64 = 0x4;
 /// Takes a byte for QEMU's standard output.
 pub const OUTPUT: u64 = 0x8;

@@ -4,6 +4,7 @@
 
 mod commands;
 mod guests;
+mod misuse;
 mod power8;
 
 use anyhow::{ensure, Context, Result};
@@ -62,6 +63,7 @@ pub fn run(filter: &str) -> Result<u8> {
     let mut jobs = guests::jobs(&filter)?;
     jobs.extend(power8::jobs(&filter));
     jobs.extend(commands::jobs(&filter));
+    jobs.extend(misuse::jobs(&filter));
     jobs.extend(
         LINTS
             .iter()

@@ -50,7 +50,7 @@ fn a_saturated_bus_is_counted_under_every_answer() {
 
 #[test]
 fn the_interrupt_is_a_backstop_under_every_answer() {
-    SUBJECT.under_every_answer(|_| {
+    SUBJECT.under_every_answer(|rig| {
         model::set(FAST_CLOCK.0, FAST_CLOCK.1);
         let frozen_share = model::get("irq_delay_ns") as f64 / 200e6;
         let taken = interrupts(|| {
@@ -60,12 +60,15 @@ fn the_interrupt_is_a_backstop_under_every_answer() {
         });
         assert_eq!(taken[0], model::get("overflows"));
         assert_eq!(taken[0] > 0, model::get("cp_is_low") == 0);
+        if taken[0] > 0 {
+            rig.expect_one_complaint("a counter overflowed");
+        }
     });
 }
 
 #[test]
 fn the_interrupt_follows_the_owner() {
-    let _rig = rig(RUST, &[FAST_CLOCK]);
+    let mut rig = rig(RUST, &[FAST_CLOCK]);
     let event = PMU.open("read-cycles");
     set_online(0, false);
     set_online(0, true);
@@ -74,6 +77,7 @@ fn the_interrupt_follows_the_owner() {
     let owner: usize = PMU.file("cpumask").parse().unwrap();
     assert!(owner != 0 && taken[owner] >= 10, "{taken:?}");
     assert_eq!(taken[owner], taken.iter().sum());
+    rig.expect_one_complaint("a counter overflowed");
 }
 
 #[test]

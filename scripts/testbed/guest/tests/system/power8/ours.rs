@@ -101,22 +101,30 @@ fn a_new_period_adds_nothing_to_the_count() {
 
 #[test]
 fn unloading_waits_for_a_tasks_software_event_that_was_in_its_groups() {
-    let mut rig = rig(&[]);
-    let task_clock = Attr {
-        kind: 1,
-        ..raw(1, 0)
-    };
-    let leader = open(raw(LOADS, USER_ONLY));
-    let sibling = Event::open_on(task_clock, 0, -1, Some(&leader)).unwrap();
-    drop(leader);
-    let unloading = std::thread::spawn(|| sys::delete_module(MODULE));
-    sleep(1.0);
-    assert!(!unloading.is_finished());
-    sibling.disable();
-    sibling.enable();
-    drop(sibling);
-    unloading.join().unwrap().unwrap();
-    rig.expect_one_complaint("waiting for the software events");
+    // A task's clock, and a tracepoint, which is slow to close.
+    for (kind, config) in [(1, 1), (2, 0x41)] {
+        let mut rig = rig(&[]);
+        let leader = open(raw(LOADS, USER_ONLY));
+        let sibling = Event::open_on(
+            Attr {
+                kind,
+                ..raw(config, 0)
+            },
+            0,
+            -1,
+            Some(&leader),
+        )
+        .unwrap();
+        drop(leader);
+        let unloading = std::thread::spawn(|| sys::delete_module(MODULE));
+        sleep(1.0);
+        assert!(!unloading.is_finished());
+        sibling.disable();
+        sibling.enable();
+        drop(sibling);
+        unloading.join().unwrap().unwrap();
+        rig.expect_one_complaint("waiting for the software events");
+    }
 }
 
 #[test]

@@ -46,7 +46,10 @@ mod ddr {
 
     #[test]
     fn a_block_that_firmware_resets() {
-        survives("stopped or been reset", |_| model::set("reset", 1));
+        survives("stopped or been reset", |event| {
+            model::set("reset", 1);
+            event.count();
+        });
     }
 
     #[test]

@@ -154,8 +154,12 @@ impl<'a> Walker<'a> {
         let disturbed = calm.is_none() || calm != Disturbance::calm();
         match event.as_ref().map_err(|error| error.raw_os_error()) {
             Ok(_) => (),
-            // The group is full, or its CPU is not there.
-            Err(Some(libc::EINVAL)) if leader.is_some() && family() == Family::Power8 => (),
+            // The group is full, or has had to leave its CPU.
+            Err(Some(libc::EINVAL))
+                if leader.is_some() && (family() == Family::Power8 || probe.cpu == Some(1)) =>
+            {
+                ()
+            }
             Err(Some(libc::EINVAL | libc::ENODEV)) if disturbed => (),
             Err(errno) => panic!("{probe:?}: errno {errno:?}"),
         }

@@ -60,7 +60,8 @@ fn make_bad_requests() {
             },
             EINVAL,
         );
-        if bit >= 1 << 10 {
+        // The top bit alone is `overruns`.
+        if bit >= 1 << 10 && good.config | bit != 1 << 63 {
             refused(
                 Attr {
                     config: good.config | bit,
