@@ -52,12 +52,15 @@ const PERIOD: Delta = Delta::from_secs(3);
 /// counter can be full.
 const BYTE_PERIOD: Delta = Delta::from_millis(240);
 const BYTE_START: u8 = 0xf0;
+const START_TRIES: usize = 8;
 /// A count that grows by 128 in each cycle overflows in 28 ms at 1.2 GHz.
 const LEVEL_PERIOD: Delta = Delta::from_millis(24);
 
 pub(crate) struct Monitor<'bound> {
     io: Registers<'bound, { regs::SIZE }>,
     part: Part,
+    /// What counter 0 starts from.
+    gate_start: u32,
     _instance: Instance,
 }
 
@@ -70,14 +73,21 @@ impl<'bound> Monitor<'bound> {
         Self {
             io,
             part,
+            gate_start: 0,
             _instance: instance,
         }
     }
 
     /// Checks that the block answers, and leaves it at rest.
-    pub(crate) fn try_out(&self, dev: &Device) -> Result {
-        self.clear(GATE);
-        self.open_gate();
+    pub(crate) fn try_out(&mut self, dev: &Device) -> Result {
+        // Where counter 0 starts is uncertain, but it is a multiple of 2^16. A try that is
+        // interrupted reads more.
+        let tries = (0..START_TRIES).map(|_| {
+            self.clear(GATE);
+            self.open_gate();
+            u32::from(self.io.read(COUNT::at(GATE)))
+        });
+        self.gate_start = tries.fold(u32::MAX, u32::min) & !0xffff;
         let started = self.gate();
         CounterSet::range(0..4).for_each(|counter| self.clear(counter));
         if started.is_err() {
@@ -114,13 +124,6 @@ impl<'bound> Monitor<'bound> {
         };
         let run = CNTL::zeroed().with_en(true).with_keep(true);
         self.io.write(CNTL::at(GATE), run.with_cp(start));
-    }
-
-    /// Where counter 0 started is uncertain, but it is a multiple of 2^16.
-    #[inline]
-    fn note_gate_start(&self, counters: &mut Counters<Signal>) {
-        let value = u32::from(self.io.read(COUNT::at(GATE)));
-        counters.restart(GATE, value & !0xffff);
     }
 
     #[inline]
@@ -199,9 +202,7 @@ impl Block for Monitor<'_> {
             (running & EVENT_COUNTERS).for_each(|counter| self.restart(counters, counter));
         }
         self.open_gate();
-        if running.contains(GATE) {
-            self.note_gate_start(counters);
-        }
+        counters.restart(GATE, self.gate_start);
         Ok(())
     }
 
@@ -229,9 +230,7 @@ impl Block for Monitor<'_> {
         if change.before.is_empty() {
             self.clear(GATE);
             self.open_gate();
-            if started.contains(GATE) {
-                self.note_gate_start(counters);
-            }
+            counters.restart(GATE, self.gate_start);
         } else if started.contains(GATE) {
             counters.restart(GATE, self.io.read(COUNT::at(GATE)).into());
         }

@@ -93,7 +93,7 @@ impl uncore::Driver for Imx8Ddr {
         files.capability("super_filter", u8::from(part.filter == Filter::PerCounter))?;
         events::publish(&mut files, dev, part)?;
 
-        let block = Monitor::new(Registers::map(pdev)?, part, instance);
+        let mut block = Monitor::new(Registers::map(pdev)?, part, instance);
         clocks.while_on(|| block.try_out(dev))?;
         Ok(Setup {
             name,

@@ -48,7 +48,6 @@ fn dispatch() -> Result<u8> {
         Some("stress") => test::stress(
             &variable("FILTER").unwrap_or_default(),
             &env::var("BOARD")?,
-            &variable("SEED").unwrap_or("1".into()),
         ),
         Some("bench") => bench::run(&env::var("BOARD")?),
         _ => bail!("see `make help`"),

@@ -23,11 +23,8 @@ fn is_full() -> bool {
 
 /// How many times to do something in `make stress`, and in `make test`.
 fn size(full: usize, slice: usize) -> usize {
-    if is_full() {
-        full
-    } else {
-        slice
-    }
+    let percent: Option<usize> = env::var("PERCENT").ok().map(|text| text.parse().unwrap());
+    percent.map_or(slice, |percent| slice.max(full * percent / 100))
 }
 
 fn random(stream: u64) -> fastrand::Rng {

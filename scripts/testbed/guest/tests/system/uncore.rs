@@ -58,13 +58,17 @@ impl Subject {
         self.pmu.open(probe.terms)
     }
 
+    pub fn device(&self) -> String {
+        let path = fs::canonicalize(self.pmu.path("..")).unwrap();
+        path.file_name().unwrap().to_str().unwrap().to_owned()
+    }
+
     /// Returns the name of the device.
     pub fn unbind(&self) -> String {
-        let path = fs::canonicalize(self.pmu.path("..")).unwrap();
-        let device = path.file_name().unwrap().to_str().unwrap();
-        self.tell_driver("unbind", device).unwrap();
+        let device = self.device();
+        self.tell_driver("unbind", &device).unwrap();
         assert!(!self.pmu.exists());
-        device.to_owned()
+        device
     }
 
     pub fn bind(&self, device: &str) -> io::Result<()> {

@@ -36,9 +36,9 @@ struct Suite {
     /// A word that `FILTER=` must have, for a suite that is too slow to run unasked.
     only_for: String,
     kernel_arguments: String,
-    /// With one, the suite is part of `make stress`.
+    /// The variables of `make stress`, if the suite is part of it.
     #[serde(skip)]
-    seed: Option<u64>,
+    campaign: Option<String>,
 }
 
 impl Suite {
@@ -64,15 +64,15 @@ pub fn jobs(filter: &Filter) -> Result<Vec<Job<'static>>> {
     Ok(jobs)
 }
 
-pub fn stress_jobs(filter: &Filter, boards: &str, seed: u64) -> Result<Vec<Job<'static>>> {
+pub fn stress_jobs(filter: &Filter, boards: &str, campaign: &str) -> Result<Vec<Job<'static>>> {
     let plan = plan()?;
     let mut suites = plan.stress.clone();
     for suite in &mut suites {
         suite
             .boards
             .retain(|board| boards.split(' ').any(|chosen| chosen == board));
-        suite.kernel_arguments += &format!(" SEED={seed}");
-        suite.seed = Some(seed);
+        suite.kernel_arguments += &format!(" {campaign}");
+        suite.campaign = Some(campaign.to_owned());
     }
     suite_jobs(&plan, &suites, filter)
 }
@@ -177,16 +177,14 @@ fn system_tests(
         qemu_arguments: &suite.qemu,
         kernel_arguments: &suite.kernel_arguments,
         with_tests: true,
-        flavour: suite.seed.map_or("debug", |_| "stress"),
-        timeout: suite
-            .seed
-            .map_or(TIMEOUT_SECONDS, |_| STRESS_TIMEOUT_SECONDS),
+        flavour: suite.campaign.as_ref().map_or("debug", |_| "stress"),
+        timeout: suite.campaign.as_ref().map_or(TIMEOUT_SECONDS, |_| STRESS_TIMEOUT_SECONDS),
         ..Guest::new(board)
     };
     let Outcome { output, status } = guest.boot(true)?;
-    let replay = |test: &str| match suite.seed {
-        Some(seed) => format!(
-            "To replay: make stress BOARD={} SEED={seed} FILTER='{test}'",
+    let replay = |test: &str| match &suite.campaign {
+        Some(campaign) => format!(
+            "To replay: make stress BOARD={} {campaign} FILTER='{test}'",
             board.name
         ),
         None => format!("To replay: make test FILTER='{} {test}'", board.name),

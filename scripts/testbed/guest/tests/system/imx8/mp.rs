@@ -37,6 +37,15 @@ fn a_read_takes_one_access_and_a_group_of_three_three() {
     assert!((4..=5).contains(&growth("restarts", || sleep(1.0))));
 }
 
+/// A CPU that is held up just after the restart would take a wrong value for the start.
+#[test]
+fn cycles_are_not_read_after_a_restart() {
+    let _rig = rig(RUST, &[]);
+    let _cycles = PMU.open("cycles");
+    // Its state, and its value while it stands.
+    assert_eq!(growth("reads", || sleep(0.3)), 2);
+}
+
 #[test]
 fn a_saturated_bus_is_counted_under_every_answer() {
     SUBJECT.under_every_answer(|_| {

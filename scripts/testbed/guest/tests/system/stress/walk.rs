@@ -266,7 +266,8 @@ impl<'a> Walker<'a> {
             let _disturbance = Disturbance::begin();
             match (choice, family()) {
                 (0, family) => family.replug(),
-                (_, Family::Cstate) => suspend_to_ram(),
+                // QEMU takes seconds over that.
+                (_, Family::Cstate) if is_full() => suspend_to_ram(),
                 _ => suspend_and_turn_back(),
             }
         }
