@@ -100,8 +100,6 @@ impl<B: Block> Engine<B> {
         if !state.counters.reclaim(claim) {
             claim = (state.counters.claim(tap.request, state.readable)).ok_or(EAGAIN)?;
             tap.claim.set(claim);
-            // A counter that has just been given a new signal still runs for the old one.
-            state.readable = state.readable & state.counters.live;
             state.commit_due = true;
         }
         tap.counting.set(claim.set);
