@@ -6,6 +6,11 @@ CONFIG_STM32_DDR_RUST ?= $(if $(and $(CONFIG_ARM)$(CONFIG_ARM64),$(CONFIG_OF),$(
 CONFIG_IMX8_DDR_RUST ?= $(if $(CONFIG_ARM64),m)
 CONFIG_INTEL_CSTATE_RUST ?= $(if $(CONFIG_X86_64),m)
 CONFIG_POWER8_RUST ?= $(if $(CONFIG_PPC_BOOK3S_64),m)
+
+# Kbuild reads this file to clean as well, and then does not set need-modorder.
+ifdef need-modorder
+$(if $(shell $(src)/scripts/packaging/preflight $(objtree) || echo failed),$(error See Documentation/install.rst))
+endif
 endif
 
 include $(src)/drivers/perf/rust_perf/Makefile

@@ -4,30 +4,49 @@
 
 rust-perf := drivers/perf/rust_perf
 
+# An object is compiled either for modules or for vmlinux, so each kind has its own copy.
+rust-perf-m := $(rust-perf)
+rust-perf-y := $(rust-perf)/built-in
+
 # $(call rust-pmu-module,y or m,crate root without .rs): a module named after its crate.
 # The abstraction is linked into it, so that one insmod is enough.
-rust-pmu-module = $(eval $(call rust-pmu-rules,$(1),$(2),$(notdir $(2))))
+rust-pmu-module = $(if $(filter y m,$(1)),$(eval $(call rust-pmu-rules,$(1),$(2),$(notdir $(2)),$(rust-perf-$(1)))))
 define rust-pmu-rules
 obj-$(1) += $(3).o
-$(3)-y := $(2).o $(rust-perf)/rust_perf.o $(rust-perf)/helpers.o
-RUSTFLAGS_$(2).o := -L $(obj)/$(rust-perf) --extern rust_perf
-$(obj)/$(2).o: $(obj)/$(rust-perf)/rust_perf.o
+$(3)-y := $(2).o $(4)/rust_perf.o $(4)/helpers.o
+RUSTFLAGS_$(2).o := -L $(obj)/$(4) --extern rust_perf
+$(obj)/$(2).o: $(obj)/$(4)/rust_perf.o
 endef
 
 rust-perf-bindings := $(obj)/$(rust-perf)/bindings_generated.rs
 targets += $(rust-perf)/bindings_generated.rs
-clean-files += $(rust-perf)/librust_perf.rmeta
 
-RUSTFLAGS_$(rust-perf)/rust_perf.o := --emit=metadata=$(obj)/$(rust-perf)/librust_perf.rmeta
-
-# Sampling needs exports that Linux 7.3 has only with the patch in scripts/packaging/patches.
+# A module can sample only with the exports of the patch in scripts/packaging/patches.
+ifdef KBUILD_EXTMOD
 RUST_PERF_SAMPLING ?= $(shell grep -sqw perf_event_overflow $(objtree)/Module.symvers && echo y)
-RUSTFLAGS_$(rust-perf)/rust_perf.o += $(if $(filter y,$(RUST_PERF_SAMPLING)),--cfg RUST_PERF_SAMPLING)
+else
+RUST_PERF_SAMPLING ?= $(shell grep -q 'EXPORT.*perf_event_overflow' $(srctree)/kernel/events/core.c && echo y)
+endif
 
-$(obj)/$(rust-perf)/rust_perf.o: export RUST_PERF_BINDINGS := $(abspath $(rust-perf-bindings))
-$(obj)/$(rust-perf)/rust_perf.o: $(rust-perf-bindings)
+# $(call rust-perf-rules,folder of the objects,y if they can sample)
+define rust-perf-rules
+clean-files += $(1)/librust_perf.rmeta
+RUSTFLAGS_$(1)/rust_perf.o := --emit=metadata=$(obj)/$(1)/librust_perf.rmeta \
+	$(if $(filter y,$(2)),--cfg RUST_PERF_SAMPLING)
+# Rust is the only caller of the shims.
+CFLAGS_REMOVE_$(1)/helpers.o := -Wmissing-prototypes -Wmissing-declarations
+
+$(obj)/$(1)/rust_perf.o: export RUST_PERF_BINDINGS := $(abspath $(rust-perf-bindings))
 # Kbuild would list every module here, and its rustc command breaks on more than one.
-$(obj)/$(rust-perf)/rust_perf.o: private modfile := $(rust-perf)/rust_perf
+$(obj)/$(1)/rust_perf.o: private modfile := $(rust-perf)/rust_perf
+$(obj)/$(1)/rust_perf.o: $(src)/$(rust-perf)/rust_perf.rs $(rust-perf-bindings) FORCE
+	+$$(call if_changed_rule,rustc_o_rs)
+
+$(obj)/$(1)/helpers.o: $(src)/$(rust-perf)/helpers.c FORCE
+	$$(call if_changed_rule,cc_o_c)
+endef
+$(eval $(call rust-perf-rules,$(rust-perf-m),$(RUST_PERF_SAMPLING)))
+$(eval $(call rust-perf-rules,$(rust-perf-y),y))
 
 # The kernel's bindings lack perf, and its bindgen rule is out of a module's reach.
 rust-perf-target-arm := arm-linux-gnueabi
