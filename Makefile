@@ -47,6 +47,7 @@ deb:
 	rm -rf build/deb
 	scripts/packaging/copy-sources build/deb
 	cp -R Documentation Makefile scripts scripts/packaging/debian build/deb
+	chmod +x build/deb/debian/rules
 	cd build/deb && dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps
 
 # Without BOARD=, the benchmark takes every board.
