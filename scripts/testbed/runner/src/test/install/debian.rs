@@ -98,7 +98,11 @@ impl Machine<'_> {
         self.run("grep \"'absent' is missing\" /var/lib/dkms/rust-pmu/*/build/make.log")?;
         self.boots_with(mainline, "").context("failed build")?;
 
-        self.run("dpkg --configure --pending || ! tail -n 50 /var/lib/dkms/*/*/build/make.log")?;
+        // Under apt, whose lock must not be in the way of the source's download.
+        self.run(
+            "apt-get install --yes --no-install-recommends ./build/rust-pmu-dkms_*_all.deb ||
+                ! tail -n 50 /var/lib/dkms/*/*/build/make.log",
+        )?;
         self.boots_with(ours, "").context("installed")?;
         // As under Secure Boot, before the key of DKMS is enrolled.
         self.boots_with(mainline, "module.sig_enforce=1")
