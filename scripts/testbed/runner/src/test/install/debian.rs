@@ -88,8 +88,8 @@ impl Machine<'_> {
         make_deb(self.work)?;
         // DKMS asks uname which modules to build.
         self.run(&format!(
-            r#"printf '#!/bin/sh\n[ "$1" = -m ] && echo {} || /usr/bin/uname "$@"' >/usr/local/bin/uname
-            chmod +x /usr/local/bin/uname"#,
+            r#"cp /usr/bin/uname /usr/local/sbin
+            printf '#!/bin/sh\n[ "$1" = -m ] && echo {} || /usr/local/sbin/uname "$@"' >/usr/bin/uname"#,
             self.cpu
         ))?;
 
@@ -104,7 +104,7 @@ impl Machine<'_> {
                 ! tail -n 50 /var/lib/dkms/*/*/build/make.log",
         )?;
         self.boots_with(ours, "").context("installed")?;
-        // As under Secure Boot, before the key of DKMS is enrolled.
+        // As under Secure Boot, where the kernel trusts no key of ours.
         self.boots_with(mainline, "module.sig_enforce=1")
             .context("refused")?;
 
