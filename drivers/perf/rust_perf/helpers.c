@@ -14,38 +14,35 @@
 #include <linux/topology.h>
 #include <linux/uaccess.h>
 
-/* Rust is the only caller, so a prototype serves only to satisfy -Wmissing-prototypes. */
-#define SHIM(signature) signature; signature
-
 /* bindgen cannot evaluate BIT(). */
 static const unsigned int RUST_PERF_EV_CAP_READ_SCOPE __maybe_unused = PERF_EV_CAP_READ_SCOPE;
 
-SHIM(void rust_perf_local64_add(u64 value, local64_t *counter))
+void rust_perf_local64_add(u64 value, local64_t *counter)
 {
 	local64_add(value, counter);
 }
 
-SHIM(struct perf_cpu_pmu_context *rust_perf_cpu_pmu_context(struct pmu *pmu, unsigned int cpu))
+struct perf_cpu_pmu_context *rust_perf_cpu_pmu_context(struct pmu *pmu, unsigned int cpu)
 {
 	return cpu_possible(cpu) ? *per_cpu_ptr(pmu->cpu_pmu_context, cpu) : NULL;
 }
 
-SHIM(void rust_perf_sysfs_attr_init(struct attribute *attr))
+void rust_perf_sysfs_attr_init(struct attribute *attr)
 {
 	sysfs_attr_init(attr);
 }
 
-SHIM(struct kernfs_node *rust_perf_sysfs_get_dirent(struct kernfs_node *parent, const char *name))
+struct kernfs_node *rust_perf_sysfs_get_dirent(struct kernfs_node *parent, const char *name)
 {
 	return sysfs_get_dirent(parent, name);
 }
 
-SHIM(void rust_perf_sysfs_put(struct kernfs_node *node))
+void rust_perf_sysfs_put(struct kernfs_node *node)
 {
 	sysfs_put(node);
 }
 
-SHIM(unsigned int rust_perf_scope_any_but(enum perf_pmu_scope scope, unsigned int cpu))
+unsigned int rust_perf_scope_any_but(enum perf_pmu_scope scope, unsigned int cpu)
 {
 	switch (scope) {
 	case PERF_PMU_SCOPE_CORE:
@@ -61,34 +58,34 @@ SHIM(unsigned int rust_perf_scope_any_but(enum perf_pmu_scope scope, unsigned in
 	}
 }
 
-SHIM(int rust_perf_cpuhp_setup_state_multi(const char *name,
-					   int (*online)(unsigned int, struct hlist_node *),
-					   int (*offline)(unsigned int, struct hlist_node *)))
+int rust_perf_cpuhp_setup_state_multi(const char *name,
+				      int (*online)(unsigned int, struct hlist_node *),
+				      int (*offline)(unsigned int, struct hlist_node *))
 {
 	return cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, name, online, offline);
 }
 
-SHIM(int rust_perf_irq_set_cpu(unsigned int irq, unsigned int cpu))
+int rust_perf_irq_set_cpu(unsigned int irq, unsigned int cpu)
 {
 	return irq_set_affinity(irq, cpumask_of(cpu));
 }
 
-SHIM(struct reset_control *rust_perf_reset_control_get_optional_exclusive(struct device *dev))
+struct reset_control *rust_perf_reset_control_get_optional_exclusive(struct device *dev)
 {
 	return reset_control_get_optional_exclusive(dev, NULL);
 }
 
-SHIM(int rust_perf_reset_control_assert(struct reset_control *reset))
+int rust_perf_reset_control_assert(struct reset_control *reset)
 {
 	return reset_control_assert(reset);
 }
 
-SHIM(int rust_perf_reset_control_deassert(struct reset_control *reset))
+int rust_perf_reset_control_deassert(struct reset_control *reset)
 {
 	return reset_control_deassert(reset);
 }
 
-SHIM(void rust_perf_reset_control_put(struct reset_control *reset))
+void rust_perf_reset_control_put(struct reset_control *reset)
 {
 	reset_control_put(reset);
 }
@@ -97,17 +94,17 @@ SHIM(void rust_perf_reset_control_put(struct reset_control *reset))
 #include <asm/cpu_device_id.h>
 #include <asm/msr.h>
 
-SHIM(int rust_perf_rdmsrq_safe_on_cpu(unsigned int cpu, u32 number, u64 *value))
+int rust_perf_rdmsrq_safe_on_cpu(unsigned int cpu, u32 number, u64 *value)
 {
 	return rdmsrq_safe_on_cpu(cpu, number, value);
 }
 
-SHIM(bool rust_perf_under_hypervisor(void))
+bool rust_perf_under_hypervisor(void)
 {
 	return boot_cpu_has(X86_FEATURE_HYPERVISOR);
 }
 
-SHIM(unsigned int rust_perf_topology_max_dies_per_package(void))
+unsigned int rust_perf_topology_max_dies_per_package(void)
 {
 	return topology_max_dies_per_package();
 }
@@ -118,38 +115,38 @@ SHIM(unsigned int rust_perf_topology_max_dies_per_package(void))
 #include <asm/firmware.h>
 #include <asm/pmc.h>
 
-SHIM(void rust_perf_ppc_set_pmu_inuse(int inuse))
+void rust_perf_ppc_set_pmu_inuse(int inuse)
 {
 	ppc_set_pmu_inuse(inuse);
 }
 
-SHIM(void rust_perf_on_each_cpu(smp_call_func_t func))
+void rust_perf_on_each_cpu(smp_call_func_t func)
 {
 	on_each_cpu(func, NULL, 1);
 }
 
-SHIM(bool rust_perf_cpu_has_hvmode(void))
+bool rust_perf_cpu_has_hvmode(void)
 {
 	return cpu_has_feature(CPU_FTR_HVMODE);
 }
 
-SHIM(bool rust_perf_firmware_has_lpar(void))
+bool rust_perf_firmware_has_lpar(void)
 {
 	return firmware_has_feature(FW_FEATURE_LPAR);
 }
 
-SHIM(bool rust_perf_is_kernel_addr(unsigned long address))
+bool rust_perf_is_kernel_addr(unsigned long address)
 {
 	return is_kernel_addr(address);
 }
 
 /* Null for a kernel thread. */
-SHIM(struct pt_regs *rust_perf_current_user_regs(void))
+struct pt_regs *rust_perf_current_user_regs(void)
 {
 	return current->flags & PF_KTHREAD ? NULL : task_pt_regs(current);
 }
 
-SHIM(void rust_perf_sample_data_init(struct perf_sample_data *data, u64 address, u64 period))
+void rust_perf_sample_data_init(struct perf_sample_data *data, u64 address, u64 period)
 {
 	perf_sample_data_init(data, address, period);
 }

@@ -44,6 +44,8 @@ pub struct Guest<'a> {
     pub board: &'a Board,
     /// The kernel's configuration fragment.
     pub flavour: &'a str,
+    /// In place of that kernel, a folder like the one that `setup/modules` prints.
+    pub kernel: Option<&'a Path>,
     pub timing: Timing,
     pub module: Option<&'a str>,
     /// Without one, the console is an interactive shell.
@@ -72,6 +74,7 @@ impl<'a> Guest<'a> {
         Self {
             board,
             flavour: "debug",
+            kernel: None,
             timing: Timing::Counted,
             module: None,
             command: None,
@@ -193,7 +196,10 @@ impl<'a> Guest<'a> {
     }
 
     fn kernel(&self) -> Result<PathBuf> {
-        product("modules", &[&self.board.arch, self.flavour])
+        match self.kernel {
+            Some(folder) => Ok(folder.into()),
+            None => product("modules", &[&self.board.arch, self.flavour]),
+        }
     }
 
     fn initramfs(&self, sh: &Shell) -> Result<PathBuf> {

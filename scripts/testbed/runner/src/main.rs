@@ -49,6 +49,7 @@ fn dispatch() -> Result<u8> {
             &variable("FILTER").unwrap_or_default(),
             &env::var("BOARD")?,
         ),
+        Some("test-install") => test::run_install(&variable("FILTER").unwrap_or_default()),
         Some("bench") => bench::run(&env::var("BOARD")?),
         _ => bail!("see `make help`"),
     }

@@ -4,6 +4,7 @@
 
 mod commands;
 mod guests;
+mod install;
 mod misuse;
 mod power8;
 
@@ -64,6 +65,7 @@ pub fn run(filter: &str) -> Result<u8> {
     jobs.extend(power8::jobs(&filter));
     jobs.extend(commands::jobs(&filter));
     jobs.extend(misuse::jobs(&filter));
+    jobs.extend(install::jobs(&filter, install::FAST));
     jobs.extend(
         LINTS
             .iter()
@@ -82,6 +84,11 @@ pub fn stress(filter: &str, boards: &str) -> Result<u8> {
     ensure!((1..=100).contains(&percent), "PERCENT={percent} is not from 1 to 100");
     let campaign = format!("SEED={seed} PERCENT={percent}");
     work_off(guests::stress_jobs(&filter, boards, &campaign)?, &filter, start)
+}
+
+pub fn run_install(filter: &str) -> Result<u8> {
+    let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
+    work_off(install::jobs(&filter, install::SLOW), &filter, start)
 }
 
 fn work_off(jobs: Vec<Job>, filter: &Filter, start: Instant) -> Result<u8> {
