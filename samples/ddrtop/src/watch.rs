@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! A run: samples at each interval, until it is stopped or its command ends.
+
+use crate::{
+    complain,
+    masters::{self, Master},
+    memory::Memory,
+    meter::Meter,
+    options::Options,
+    output::{self, Output},
+    wakeups::{Wakeup, Wakeups},
+    TROUBLE,
+};
+use anyhow::{anyhow, ensure, Result};
+use rustix::process::{kill_process, Pid, Signal};
+use std::{
+    io::{self, stdin, stdout, ErrorKind, IsTerminal},
+    os::unix::process::ExitStatusExt,
+    process::{Child, Command},
+    time::Instant,
+};
+
+/// Returns the exit status.
+pub fn run(memory: &Memory, options: &Options) -> Result<u8> {
+    let mut meter = Meter::open(memory, &chosen_masters(memory, options)?)?;
+    let is_live = options.command.is_empty() && stdout().is_terminal();
+    let has_keys = is_live && stdin().is_terminal();
+    let mut ending = Ending {
+        wakeups: Wakeups::new(has_keys)?,
+        child: None,
+    };
+    let mut outputs = output::open(memory, options, is_live, has_keys)?;
+
+    meter.restart()?;
+    if let [program, arguments @ ..] = &options.command[..] {
+        match Command::new(program).args(arguments).spawn() {
+            Ok(child) => ending.child = Some(child),
+            Err(error) => {
+                complain(&anyhow!(
+                    "cannot run {program:?}: {error}: check its name and mode"
+                ));
+                // As in the shell.
+                return Ok(if error.kind() == ErrorKind::NotFound {
+                    127
+                } else {
+                    126
+                });
+            }
+        }
+    }
+
+    let recorded = record(&mut meter, &mut outputs, &mut ending, options);
+    let mut results: Vec<Result<()>> = outputs.into_iter().map(Output::finish).collect();
+    results.insert(0, recorded);
+    let errors = results.iter().filter_map(|result| result.as_ref().err());
+    let failed = errors
+        .filter(|error| !reader_has_left(error))
+        .inspect(|error| complain(error))
+        .count()
+        > 0;
+    Ok(match ending.status_of_command()? {
+        0 if failed => TROUBLE,
+        status => status,
+    })
+}
+
+fn chosen_masters(memory: &Memory, options: &Options) -> Result<Vec<&'static Master>> {
+    let all = options.masters.is_empty();
+    ensure!(
+        all || memory.has_masters,
+        "only the masters of the i.MX8MP are known: leave out --master"
+    );
+    let chosen = |master: &&Master| memory.has_masters && (all || options.masters.contains(master));
+    Ok(masters::ALL.iter().filter(chosen).collect())
+}
+
+fn record(
+    meter: &mut Meter,
+    outputs: &mut [Box<dyn Output>],
+    ending: &mut Ending,
+    options: &Options,
+) -> Result<()> {
+    let (interval, steps) = (options.interval, meter.steps_in(options.interval));
+    let mut start = Instant::now();
+    for _ in 0..options.count.map_or(u64::MAX, u64::from) {
+        let mut ended = false;
+        for step in 1..=steps {
+            meter.step()?;
+            ended = ending.comes_before(Some(start + interval * step / steps))?;
+            if ended {
+                break;
+            }
+        }
+        let sample = meter.sample()?;
+        outputs
+            .iter_mut()
+            .try_for_each(|output| output.record(&sample))?;
+        if ended {
+            break;
+        }
+        start += interval;
+        // After a hold-up, such as Ctrl-Z, there is nothing to catch up on.
+        if start.elapsed() > interval / steps / 2 {
+            start = Instant::now();
+        }
+    }
+    Ok(())
+}
+
+/// As with `ddrtop | head`, which is no failure.
+fn reader_has_left(error: &anyhow::Error) -> bool {
+    (error.downcast_ref::<io::Error>()).is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
+
+/// What ends a run: its command, or without one a signal or key.
+struct Ending {
+    wakeups: Wakeups,
+    child: Option<Child>,
+}
+
+impl Ending {
+    fn comes_before(&mut self, deadline: Option<Instant>) -> Result<bool> {
+        loop {
+            match (self.wakeups.next(deadline)?, &mut self.child) {
+                (Wakeup::Due, _) => return Ok(false),
+                (Wakeup::Stop(_), None) => return Ok(true),
+                (Wakeup::Other, None) => (),
+                (wakeup, Some(child)) => {
+                    if child.try_wait()?.is_some() {
+                        return Ok(true);
+                    }
+                    match wakeup {
+                        // The terminal has sent it to the command too.
+                        Wakeup::Stop(Signal::INT) if stdin().is_terminal() => (),
+                        Wakeup::Stop(signal) => kill_process(Pid::from_child(child), signal)?,
+                        _ => (),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Waits for the command, which outlives a run that has failed.
+    fn status_of_command(&mut self) -> Result<u8> {
+        while let Some(child) = &mut self.child {
+            if let Some(status) = child.try_wait()? {
+                let killed = status.signal().map(|signal| 128 + signal);
+                return Ok(status.code().or(killed).map_or(TROUBLE, |code| code as u8));
+            }
+            self.comes_before(None)?;
+        }
+        Ok(0)
+    }
+}
