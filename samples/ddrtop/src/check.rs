@@ -222,12 +222,12 @@ impl Report {
         for mut counter in counters {
             times += counter.take()?.amount;
         }
-        let finding = format!("the driver lost counts {times} times");
+        let finding = format!("times that the driver lost counts: {times}");
         self.line(
             "overruns",
             times == 0.0,
             &finding,
-            "Its timer was late. See dmesg.",
+            "The kernel's log says why.",
         );
         Ok(())
     }

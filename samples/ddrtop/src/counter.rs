@@ -67,7 +67,7 @@ impl Counter {
             ..Opts::default()
         };
         options.stat_format.time_running = true;
-        let target = (Cpu(pmu.file("cpumask")?.parse()?), Proc::ALL);
+        let target = (Cpu(pmu.cpu()?), Proc::ALL);
         let event = count::Counter::new(pmu.encode(name, terms)?, target, options);
         let event = event
             .map_err(explain)

@@ -13,8 +13,8 @@ use crate::{
 use anyhow::{ensure, Result};
 use std::{mem, time::Duration};
 
-/// About a frame of a display, whose traffic is even over no shorter time.
-const TURN: f64 = 1.0 / 60.0;
+/// About a frame of video, whose traffic is even over no shorter time.
+const TURN: f64 = 1.0 / 30.0;
 /// In less time, switching would be a large part of what is measured.
 const SHORTEST_TURN: f64 = 0.5e-3;
 /// Mainline's i.MX8M driver keeps 28 bits of the clock between reads: 335 ms at 800 MHz.
@@ -169,9 +169,18 @@ impl Meter {
         Ok(())
     }
 
+    fn turns_in_a_round(&self) -> u32 {
+        2 * self.masters.len() as u32
+    }
+
+    /// The fewest whole seconds in which every master can have a full turn.
+    pub fn default_interval(&self) -> Duration {
+        Duration::from_secs_f64((f64::from(self.turns_in_a_round()) * TURN).ceil().max(1.0))
+    }
+
     /// How often to call [`Self::step`] in an interval, the first time at its start.
     pub fn steps_in(&self, interval: Duration) -> u32 {
-        let (seconds, round) = (interval.as_secs_f64(), 2 * self.masters.len() as u32);
+        let (seconds, round) = (interval.as_secs_f64(), self.turns_in_a_round());
         match round {
             0 => (seconds / LONGEST_STEP).ceil() as u32,
             _ => round * ((seconds / TURN) as u32 / round).max(1),

@@ -12,7 +12,7 @@ Usage: ddrtop [OPTIONS]              Show memory bandwidth until q or Ctrl-C
        ddrtop [OPTIONS] -- COMMAND   Give totals, mean and peak for a command
        ddrtop check                  Test whether this board counts correctly
 
-  -i, --interval TIME   From 100ms to 60s; 1s by default
+  -i, --interval TIME   100ms to 60s. By default 1s, or 2s for over 15 masters
   -n, --count N         Stop after N intervals
   -m, --master NAMES    i.MX8MP: only these bus masters, such as a53,gpu3d
       --csv FILE        Write a row for each interval and master
@@ -29,7 +29,7 @@ const LONGEST_INTERVAL: f64 = 60.0;
 #[derive(Default)]
 pub struct Options {
     pub check: bool,
-    pub interval: Duration,
+    pub interval: Option<Duration>,
     pub count: Option<NonZeroU64>,
     /// Empty for all that there are.
     pub masters: Vec<&'static Master>,
@@ -49,10 +49,7 @@ impl Options {
     }
 
     fn parse(mut parser: Parser) -> Result<Self> {
-        let mut options = Self {
-            interval: Duration::from_secs(1),
-            ..Self::default()
-        };
+        let mut options = Self::default();
         let mut watches = false;
         loop {
             if let Some(mut rest) = parser.try_raw_args() {
@@ -71,7 +68,9 @@ impl Options {
             };
             watches |= !matches!(argument, Long("bus-width") | Value(_));
             match argument {
-                Short('i') | Long("interval") => options.interval = interval(&text(&mut parser)?)?,
+                Short('i') | Long("interval") => {
+                    options.interval = Some(interval(&text(&mut parser)?)?)
+                }
                 Short('n') | Long("count") => options.count = Some(count(&text(&mut parser)?)?),
                 Short('m') | Long("master" | "masters") => {
                     options.masters.extend(masters::named(&text(&mut parser)?)?);

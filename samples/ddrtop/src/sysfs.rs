@@ -32,6 +32,11 @@ impl Pmu {
         Ok(text.trim_end().to_owned())
     }
 
+    /// The CPU that its events run on.
+    pub fn cpu(&self) -> Result<u32> {
+        Ok(self.file("cpumask")?.parse()?)
+    }
+
     pub fn has(&self, event: &str) -> bool {
         self.file(&format!("events/{event}")).is_ok()
     }

@@ -7,18 +7,22 @@ use crate::{
     masters::{self, Master},
     memory::Memory,
     meter::Meter,
-    options::Options,
+    options::{Options, SHORTEST_INTERVAL},
     output::{self, Output},
     wakeups::{Wakeup, Wakeups},
     TROUBLE,
 };
 use anyhow::{anyhow, ensure, Result};
-use rustix::process::{kill_process, Pid, Signal};
+use rustix::{
+    process::{kill_process, Pid, Signal},
+    thread::{sched_setaffinity, CpuSet},
+};
 use std::{
     io::{self, stdin, stdout, ErrorKind, IsTerminal},
+    ops::Range,
     os::unix::process::ExitStatusExt,
     process::{Child, Command},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 /// Returns the exit status.
@@ -32,6 +36,7 @@ pub fn run(memory: &Memory, options: &Options) -> Result<u8> {
     };
     let mut outputs = output::open(memory, options, is_live, has_keys)?;
 
+    let cpu = memory.pmus[0].cpu()?;
     meter.restart()?;
     if let [program, arguments @ ..] = &options.command[..] {
         match Command::new(program).args(arguments).spawn() {
@@ -50,6 +55,8 @@ pub fn run(memory: &Memory, options: &Options) -> Result<u8> {
         }
     }
 
+    // Only now, as the command must not inherit it.
+    move_to(cpu);
     let recorded = record(&mut meter, &mut outputs, &mut ending, options);
     let mut results: Vec<Result<()>> = outputs.into_iter().map(Output::finish).collect();
     results.insert(0, recorded);
@@ -75,23 +82,32 @@ fn chosen_masters(memory: &Memory, options: &Options) -> Result<Vec<&'static Mas
     Ok(masters::ALL.iter().filter(chosen).collect())
 }
 
+/// On any other CPU than the PMU's, each call would wake that one and spin until it answers.
+fn move_to(cpu: u32) {
+    let mut cpus = CpuSet::new();
+    cpus.set(cpu as usize);
+    // A cpuset may forbid it, which costs only time.
+    let _ = sched_setaffinity(None, &cpus);
+}
+
 fn record(
     meter: &mut Meter,
     outputs: &mut [Box<dyn Output>],
     ending: &mut Ending,
     options: &Options,
 ) -> Result<()> {
-    let (interval, steps) = (options.interval, meter.steps_in(options.interval));
+    let interval = options.interval.unwrap_or(meter.default_interval());
     let mut start = Instant::now();
+    let mut end = start + interval;
+    // A quick round first, so that a short command gets a figure for every master too.
+    let quick = Duration::from_secs_f64(SHORTEST_INTERVAL);
+    let mut ended = false;
+    if interval >= 2 * quick {
+        ended = measure(meter, ending, start..start + quick)?;
+        start += quick;
+    }
     for _ in 0..options.count.map_or(u64::MAX, u64::from) {
-        let mut ended = false;
-        for step in 1..=steps {
-            meter.step()?;
-            ended = ending.comes_before(Some(start + interval * step / steps))?;
-            if ended {
-                break;
-            }
-        }
+        ended = ended || measure(meter, ending, start..end)?;
         let sample = meter.sample()?;
         outputs
             .iter_mut()
@@ -99,13 +115,26 @@ fn record(
         if ended {
             break;
         }
-        start += interval;
+        (start, end) = (Instant::now(), end + interval);
         // After a hold-up, such as Ctrl-Z, there is nothing to catch up on.
-        if start.elapsed() > interval / steps / 2 {
-            start = Instant::now();
+        if end < start + interval / 2 {
+            end = start + interval;
         }
     }
     Ok(())
+}
+
+/// Returns whether the run has ended within `span`.
+fn measure(meter: &mut Meter, ending: &mut Ending, span: Range<Instant>) -> Result<bool> {
+    let length = span.end - span.start;
+    let steps = meter.steps_in(length);
+    for step in 1..=steps {
+        meter.step()?;
+        if ending.comes_before(Some(span.start + length * step / steps))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// As with `ddrtop | head`, which is no failure.

@@ -101,7 +101,7 @@ impl Output for Summary {
         }
         let mut tallies = whole.parts.iter().flat_map(|part| part.flow.0);
         if tallies.any(|tally| Tally::rate(tally).is_none()) {
-            text += "Some masters had no turn: shorten --interval, or choose some with --master\n";
+            text += "Some masters had no turn: choose fewer with --master, or run for longer\n";
         }
         Ok(stderr().write_all(text.as_bytes())?)
     }
