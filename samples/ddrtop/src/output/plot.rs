@@ -151,6 +151,7 @@ fn draw(svg: &mut String, title: &str, columns: &[Sample]) -> Result<()> {
     let (bands, last) = (bands(columns), &columns[columns.len() - 1]);
     let stack = |column: usize| bands.iter().map(|band| band.rates[column]).sum();
     let highest = (0..columns.len()).map(stack).fold(1.0, f64::max);
+    let shortest = |value: &f64| (*value as f32).to_string();
     let font = |size: u32| ("sans-serif", size).into_text_style(&SIZE);
 
     let page = SVGBackend::with_string(svg, SIZE).into_drawing_area();
@@ -171,6 +172,8 @@ fn draw(svg: &mut String, title: &str, columns: &[Sample]) -> Result<()> {
         .configure_mesh()
         .max_light_lines(0)
         .label_style(font(16)))
+    .x_label_formatter(&shortest)
+    .y_label_formatter(&shortest)
     .x_desc(format!("Seconds{note}"))
     .y_desc("MiB/s, read and written")
     .draw()?;

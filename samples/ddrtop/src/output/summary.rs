@@ -3,7 +3,7 @@
 //! What a command used. It goes to stderr, as stdout is the command's.
 
 use super::{figure, Output, ESTIMATE_NOTE};
-use crate::{counter::Tally, meter::Sample, options::SHORTEST_INTERVAL};
+use crate::{meter::Sample, options::SHORTEST_INTERVAL};
 use anyhow::Result;
 use std::io::{stderr, Write};
 
@@ -100,7 +100,7 @@ impl Output for Summary {
             }
         }
         let mut tallies = whole.parts.iter().flat_map(|part| part.flow.0);
-        if tallies.any(|tally| Tally::rate(tally).is_none()) {
+        if tallies.any(|tally| tally.rate().is_none()) {
             text += "Some masters had no turn: choose fewer with --master, or run for longer\n";
         }
         Ok(stderr().write_all(text.as_bytes())?)
