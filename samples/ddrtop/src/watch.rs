@@ -58,16 +58,15 @@ pub fn run(memory: &Memory, options: &Options) -> Result<u8> {
     // Only now, as the command must not inherit it.
     move_to(cpu);
     let recorded = record(&mut meter, &mut outputs, &mut ending, options);
-    let mut results: Vec<Result<()>> = outputs.into_iter().map(Output::finish).collect();
-    results.insert(0, recorded);
-    let errors = results.iter().filter_map(|result| result.as_ref().err());
-    let failed = errors
-        .filter(|error| !reader_has_left(error))
-        .inspect(|error| complain(error))
-        .count()
-        > 0;
+    let finished: Vec<Result<()>> = outputs.into_iter().map(Output::finish).collect();
+    let errors = [recorded]
+        .into_iter()
+        .chain(finished)
+        .filter_map(Result::err);
+    let errors: Vec<_> = errors.filter(|error| !reader_has_left(error)).collect();
+    errors.iter().for_each(complain);
     Ok(match ending.status_of_command()? {
-        0 if failed => TROUBLE,
+        0 if !errors.is_empty() => TROUBLE,
         status => status,
     })
 }

@@ -168,15 +168,15 @@ fn draw(svg: &mut String, title: &str, columns: &[Sample]) -> Result<()> {
         Some(part) if part.is_estimate => format!(" ({ESTIMATE_NOTE})"),
         _ => String::new(),
     };
-    (chart
+    chart
         .configure_mesh()
         .max_light_lines(0)
-        .label_style(font(16)))
-    .x_label_formatter(&shortest)
-    .y_label_formatter(&shortest)
-    .x_desc(format!("Seconds{note}"))
-    .y_desc("MiB/s, read and written")
-    .draw()?;
+        .label_style(font(16))
+        .x_label_formatter(&shortest)
+        .y_label_formatter(&shortest)
+        .x_desc(format!("Seconds{note}"))
+        .y_desc("MiB/s, read and written")
+        .draw()?;
 
     let mut keys = Vec::new();
     let mut floor = vec![0.0; columns.len()];

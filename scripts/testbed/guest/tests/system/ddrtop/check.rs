@@ -33,13 +33,17 @@ fn failures() -> (Vec<String>, String) {
 mod ram {
     use super::*;
 
-    /// Linux hands out the scraps of ordinary RAM around its boot-time data first, so use them up.
-    /// Each CPU has a stock of its own.
+    /// Linux hands out the scraps of ordinary RAM around its boot-time data before it breaks into
+    /// one of its largest blocks, of which the model's come first. So use the scraps up.
     fn failures() -> (Vec<String>, String) {
-        guest::sys::pin_to(0).unwrap();
-        let mut scraps = std::hint::black_box(vec![0u8; 4 << 20]);
-        scraps.iter_mut().step_by(4096).for_each(|byte| *byte = 1);
-        let _held = std::hint::black_box(scraps);
+        let largest_blocks = || {
+            let zones = fs::read_to_string("/proc/buddyinfo").unwrap();
+            numbers(zones.split_once("Movable").unwrap().1, "").pop()
+        };
+        let (untouched, mut held) = (largest_blocks(), Vec::new());
+        while largest_blocks() >= untouched {
+            held.push(std::hint::black_box(vec![1u8; 128 << 10]));
+        }
         super::failures()
     }
 

@@ -1,52 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! `--csv` and `--plot`, on the i.MX8MP.
+//! `--csv` and `--plot`
 
 use super::*;
 
 const SVG: &str = "/tmp/ddrtop.svg";
-const ROWS_IN_AN_INTERVAL: usize = 1 + 28;
-
-#[test]
-fn ctrl_c_leaves_whole_files_that_add_up() {
-    let _rig = rig(&[("traffic", 0)]);
-    let before = truth("total");
-    let ddrtop = start(&format!("--csv {CSV} --plot {SVG}"));
-    sleep(0.5);
-    model::set("traffic", 1);
-    sleep(2.3);
-    model::set("traffic", 0);
-    assert_eq!(interrupt(ddrtop, "INT"), Some(0));
-
-    let rows = rows();
-    assert_eq!(rows.len(), 2 * ROWS_IN_AN_INTERVAL);
-    let totals = rows.iter().filter(|row| row.master == "total");
-    let read = totals.map(|row| row.seconds * row.rates[0].unwrap()).sum();
-    assert_near(
-        "MiB read",
-        read,
-        truth("total")[0] - before[0],
-        TOTAL_TOLERANCE,
-    );
-    assert!(Picture::read().texts.contains(&"total".to_owned()));
-}
-
-#[test]
-fn a_full_disk_leaves_whole_intervals() {
-    let _rig = rig(&[]);
-    assert_refused(
-        "ddrtop --csv /dev/full",
-        TROUBLE,
-        &["No space", "make room"],
-    );
-    // The guest has no disk to fill, but a limit cuts a write short in the same way.
-    assert_refused(
-        &format!("ulimit -f 6; ddrtop -i 0.1 --csv {CSV}"),
-        TROUBLE,
-        &[CSV, "make room"],
-    );
-    assert_eq!(rows().len(), 2 * ROWS_IN_AN_INTERVAL);
-}
 
 struct Picture {
     texts: Vec<String>,
@@ -80,34 +38,98 @@ impl Picture {
     }
 }
 
-#[test]
-fn the_plot_stacks_the_masters() {
-    let _rig = rig(&[]);
-    sh(&format!("ddrtop -n 2 -i 0.2 -m a53,gpu3d --plot {SVG}"));
-    let Picture { texts, bands } = Picture::read();
-    assert!(
-        texts.ends_with(&["total", "other", "~a53", "~gpu3d"].map(String::from)),
-        "{texts:?}"
-    );
-    // The display is not chosen, so it is the rest.
-    let (megabytes, height) = ([1800.0, 1200.0, 500.0], bands[0][1] - bands[2][0]);
-    for (n, [top, bottom]) in bands.iter().enumerate() {
+mod with_masters {
+    use super::*;
+
+    const ROWS_IN_AN_INTERVAL: usize = 1 + 28;
+
+    #[test]
+    fn ctrl_c_leaves_whole_files_that_add_up() {
+        let _rig = rig(&[("traffic", 0)]);
+        let before = truth("total");
+        let ddrtop = start(&format!("--csv {CSV} --plot {SVG}"));
+        sleep(0.5);
+        model::set("traffic", 1);
+        sleep(2.3);
+        model::set("traffic", 0);
+        assert_eq!(interrupt(ddrtop, "INT"), Some(0));
+
+        let rows = rows();
+        assert_eq!(rows.len(), 2 * ROWS_IN_AN_INTERVAL);
+        let totals = rows.iter().filter(|row| row.master == "total");
+        let read = totals.map(|row| row.seconds * row.rates[0].unwrap()).sum();
         assert_near(
-            "a band",
-            (bottom - top) / height,
-            megabytes[n] / 3500.0,
-            0.03,
+            "MiB read",
+            read,
+            truth("total")[0] - before[0],
+            TOTAL_TOLERANCE,
         );
+        assert!(Picture::read().texts.contains(&"total".to_owned()));
+    }
+
+    #[test]
+    fn a_full_disk_leaves_whole_intervals() {
+        let _rig = rig(&[]);
+        assert_refused(
+            "ddrtop --csv /dev/full",
+            TROUBLE,
+            &["No space", "make room"],
+        );
+        // The guest has no disk to fill, but a limit cuts a write short in the same way.
+        assert_refused(
+            &format!("ulimit -f 6; ddrtop -i 0.1 --csv {CSV}"),
+            TROUBLE,
+            &[CSV, "make room"],
+        );
+        assert_eq!(rows().len(), 2 * ROWS_IN_AN_INTERVAL);
+    }
+
+    #[test]
+    fn the_plot_stacks_the_masters() {
+        let _rig = rig(&[]);
+        sh(&format!("ddrtop -n 2 -i 0.2 -m a53,gpu3d --plot {SVG}"));
+        let Picture { texts, bands } = Picture::read();
         assert!(
-            n == 0 || (bottom - bands[n - 1][0]).abs() <= 1.0,
-            "{bands:?}"
+            texts.ends_with(&["total", "other", "~a53", "~gpu3d"].map(String::from)),
+            "{texts:?}"
         );
+        // The display is not chosen, so it is the rest.
+        let (megabytes, height) = ([1800.0, 1200.0, 500.0], bands[0][1] - bands[2][0]);
+        for (n, [top, bottom]) in bands.iter().enumerate() {
+            assert_near(
+                "a band",
+                (bottom - top) / height,
+                megabytes[n] / 3500.0,
+                0.03,
+            );
+            assert!(
+                n == 0 || (bottom - bands[n - 1][0]).abs() <= 1.0,
+                "{bands:?}"
+            );
+        }
     }
 }
 
-#[test]
-fn a_command_stays_text_in_the_plot() {
-    let _rig = rig(&[]);
-    sh(&format!("ddrtop --plot {SVG} -- true '</text><a>&\x07é'"));
-    assert!(Picture::read().texts[0].ends_with(": true </text><a>& é"));
+mod without_masters {
+    use super::*;
+
+    #[test]
+    fn a_command_stays_text_in_the_plot() {
+        let _rig = rig(&[]);
+        sh(&format!("ddrtop --plot {SVG} -- true '</text><a>&\x07é'"));
+        assert!(Picture::read().texts[0].ends_with(": true </text><a>& é"));
+    }
+
+    #[test]
+    fn reads_and_writes_are_stacked() {
+        let _rig = rig(&[]);
+        sh(&format!("ddrtop -n 1 --plot {SVG}"));
+        let Picture { texts, bands } = Picture::read();
+        assert!(
+            texts.ends_with(&["total", "write", "read"].map(String::from)),
+            "{texts:?}"
+        );
+        let ([read, write], height) = (truth("rate"), |n: usize| bands[n][1] - bands[n][0]);
+        assert_near("the bands", height(0) / height(1), read / write, 0.03);
+    }
 }

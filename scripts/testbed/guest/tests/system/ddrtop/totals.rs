@@ -25,7 +25,9 @@ fn a_command_gets_its_total_mean_and_peak() {
     for (n, direction) in ["read", "write"].into_iter().enumerate() {
         let (mib, figures) = (truth("total")[n] - before[n], numbers(&summary, direction));
         assert_near("total", figures[0], mib, TOTAL_TOLERANCE);
-        assert_near("mean", figures[1], mib / seconds, TOTAL_TOLERANCE);
+        // Printing it with one decimal takes nearly all of the tolerance on the slowest board.
+        let (mean, rounding) = (mib / seconds, 0.05);
+        assert_near("mean", figures[1], mean, TOTAL_TOLERANCE + rounding / mean);
         assert_near("peak", figures[2], truth("rate")[n], TOTAL_TOLERANCE);
     }
 }
@@ -48,5 +50,13 @@ fn a_pipe_gets_a_line_for_each_interval() {
         assert_near("read", figures[1], read, TOTAL_TOLERANCE);
         assert_near("write", figures[2], write, TOTAL_TOLERANCE);
         assert!((figures[3] - busy).abs() < 0.1, "{busy} in {line}");
+        // The second controller has half the traffic of the first.
+        if controllers().len() == 2 {
+            let second = numbers(
+                &line.replace(['=', '/'], " ").replace("imx8", "\n"),
+                "_ddr1",
+            );
+            assert_near("second", second[0], read / 3.0, TOTAL_TOLERANCE);
+        }
     }
 }
