@@ -20,7 +20,7 @@ const PAGE_BYTES: usize = 4096;
 /// Room for prefetching, page table walks and other programs. A wrong width is off by 50% or more.
 const BUFFER_TOLERANCE: f64 = 0.1;
 
-const IDLE_SECONDS: f64 = 1.0;
+const IDLE: Duration = Duration::from_secs(1);
 /// In MT/s: the slowest operating point of an i.MX8M.
 const LOWEST_DATA_RATE: f64 = 100.0;
 const CLOCK_TOLERANCE: f64 = 0.01;
@@ -37,19 +37,20 @@ pub fn run(memory: &Memory) -> Result<u8> {
     introduce(memory);
 
     let mut report = Report::default();
-    let idle = probes.during(|| sleep(IDLE_SECONDS))?.sample;
+    let idle = probes.idle()?.sample;
     let [read, write] = idle.total.0.map(rate);
     println!("     idle      {read:.1} MiB/s read, {write:.1} MiB/s written");
     if report.clock(memory, rate(idle.clock)) {
         let seconds = OVERFLOWS * 2f64.powi(32) / rate(idle.clock);
         println!("     waiting   {seconds:.1} s, for the counters to overflow");
-        report.overflow(idle.clock, probes.during(|| sleep(seconds))?.sample.clock);
+        let unread = probes.during(|| thread::sleep(Duration::from_secs_f64(seconds)))?;
+        report.overflow(idle.clock, unread.sample.clock);
     }
 
     let spans = [
-        probes.during(|| sleep(IDLE_SECONDS))?,
+        probes.idle()?,
         probes.during(|| read_lines(&buffer))?,
-        probes.during(|| sleep(IDLE_SECONDS))?,
+        probes.idle()?,
     ];
     let reads = spans.each_ref().map(|span| span.sample.total.0[0]);
     report.steadiness(reads);
@@ -85,10 +86,6 @@ fn introduce(memory: &Memory) {
         memory.title(),
         (memory.mib_per_count * MIB).round()
     );
-}
-
-fn sleep(seconds: f64) {
-    thread::sleep(Duration::from_secs_f64(seconds));
 }
 
 fn rate(tally: Tally) -> f64 {
@@ -137,6 +134,17 @@ impl Probes {
             sample: self.meter.sample()?,
             cpu_reads: self.cpu_reads.as_mut().map(Counter::take).transpose()?,
         })
+    }
+
+    /// In the steps of an ordinary run, which no counter can overflow in.
+    fn idle(&mut self) -> Result<Span> {
+        self.take()?;
+        let steps = self.meter.steps_in(IDLE);
+        for _ in 0..steps {
+            self.meter.step()?;
+            thread::sleep(IDLE / steps);
+        }
+        self.take()
     }
 
     fn during(&mut self, work: impl FnOnce()) -> Result<Span> {
