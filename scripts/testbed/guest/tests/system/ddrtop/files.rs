@@ -38,6 +38,17 @@ impl Picture {
     }
 }
 
+/// Under steady traffic, each band lies on the last and is as high as its rate.
+#[track_caller]
+fn assert_stacked(bands: &[[f64; 2]], rates: &[f64]) {
+    assert_eq!(bands.len(), rates.len());
+    let pixels_per_rate = (bands[0][1] - bands[0][0]) / rates[0];
+    for (n, [top, bottom]) in bands.iter().enumerate().skip(1) {
+        assert_near("a band", bottom - top, rates[n] * pixels_per_rate, 0.03);
+        assert!((bottom - bands[n - 1][0]).abs() <= 1.0, "{bands:?}");
+    }
+}
+
 mod with_masters {
     use super::*;
 
@@ -94,19 +105,7 @@ mod with_masters {
             "{texts:?}"
         );
         // The display is not chosen, so it is the rest.
-        let (megabytes, height) = ([1800.0, 1200.0, 500.0], bands[0][1] - bands[2][0]);
-        for (n, [top, bottom]) in bands.iter().enumerate() {
-            assert_near(
-                "a band",
-                (bottom - top) / height,
-                megabytes[n] / 3500.0,
-                0.03,
-            );
-            assert!(
-                n == 0 || (bottom - bands[n - 1][0]).abs() <= 1.0,
-                "{bands:?}"
-            );
-        }
+        assert_stacked(&bands, &[1800.0, 1200.0, 500.0]);
     }
 }
 
@@ -129,7 +128,6 @@ mod without_masters {
             texts.ends_with(&["total", "write", "read"].map(String::from)),
             "{texts:?}"
         );
-        let ([read, write], height) = (truth("rate"), |n: usize| bands[n][1] - bands[n][0]);
-        assert_near("the bands", height(0) / height(1), read / write, 0.03);
+        assert_stacked(&bands, &truth("rate"));
     }
 }
