@@ -4,7 +4,7 @@ BOARD ?= stm32mp15
 DRIVER ?= rust
 
 # What users type here is text: make must not expand a `$` in it.
-$(foreach name,CMD SHARE FILTER KERNEL_SRC CACHE KDIR MO INSTALL_MOD_PATH, \
+$(foreach name,CMD SHARE FILTER SEED PERCENT KERNEL_SRC CACHE KDIR MO INSTALL_MOD_PATH, \
 	$(eval override export $(name) := $$(value $(name))))
 
 boards := $(sort $(basename $(notdir $(wildcard scripts/testbed/boards/*.toml))))
@@ -29,7 +29,8 @@ kbuild = $(if $(wildcard $(kernel)/Makefile),, \
 
 release = rust-pmu-$(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/packaging/debian/changelog)
 
-.PHONY: modules modules_install rust-analyzer clean dist deb run shell test test-install bench help
+.PHONY: modules modules_install rust-analyzer clean dist deb help
+.PHONY: run shell test test-install bench stress ddrtop
 
 modules modules_install rust-analyzer:
 	+$(strip $(kbuild)) $@
@@ -50,13 +51,16 @@ deb:
 	chmod +x build/deb/debian/rules
 	cd build/deb && dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps
 
-# Without BOARD=, the benchmark takes every board.
-bench: board = $(if $(filter file,$(origin BOARD)),$(boards),$(call choose,BOARD,$(boards)))
+# Without BOARD=, these take every board.
+bench stress: board = $(if $(filter file,$(origin BOARD)),$(boards),$(call choose,BOARD,$(boards)))
 run shell test test-install: board = $(call choose,BOARD,$(boards))
 
-run shell test test-install bench:
+run shell test test-install bench stress:
 	@BOARD='$(board)' DRIVER=$(call choose,DRIVER,rust c none) \
 		scripts/testbed/enter sh -c 'runner=$$(scripts/testbed/setup/programs runner) && exec $$runner $@'
+
+ddrtop:
+	@for arch in arm arm64; do scripts/testbed/enter scripts/testbed/setup/programs $$arch ddrtop || exit; done
 
 define help
 Under QEMU, setting up whatever is missing:
@@ -65,12 +69,15 @@ Under QEMU, setting up whatever is missing:
   make test             Lints, KUnit suites and system tests
   make test-install     The slow tests of each way to install; needs root
   make bench            Costs beside the C drivers, also in build/bench.csv
+  make stress           The long campaign, on debugging kernels
+  make ddrtop           Static ddrtop programs for boards, in build/ddrtop
 
   BOARD=name            $(boards)
   CMD='command'         What `make run` runs in the guest
   SHARE=folder          Copy its files to /share in the guest
   DRIVER=rust|c|none    The driver that is loaded first
   FILTER=text           Only the tests that have it in their name
+  SEED=n, PERCENT=n     Another `make stress`, and a shorter one
   KERNEL_SRC=folder     Boot your own Linux 7.3 tree
   CACHE=folder          Where set-up results are kept (~/.cache/rust-pmu)
 

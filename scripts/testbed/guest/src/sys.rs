@@ -5,6 +5,7 @@
 
 pub mod bpf;
 pub mod core_pmu;
+pub mod pty;
 
 use memmap2::{MmapOptions, MmapRaw};
 use std::{

@@ -11,5 +11,6 @@ mod machine;
 mod port;
 mod power8;
 mod qemu;
+mod ram;
 mod stm32;
 mod traffic;

@@ -6,6 +6,7 @@ use crate::{
     device::{Description, Device, Supply},
     port,
     qemu::{Instant, Placement},
+    ram::{self, Ram},
 };
 use anyhow::{bail, Context, Result};
 use serde::Deserialize;
@@ -18,11 +19,13 @@ use std::{
 struct Board {
     port: u64,
     device: Vec<Description>,
+    ram: Option<ram::Wiring>,
 }
 
-/// Window `n` is device `n`, and the port comes last.
+/// Window `n` is device `n`, and then come the port and the RAM.
 pub struct Machine {
     pub devices: Vec<Device>,
+    ram: Option<Ram>,
     port: u64,
     supply: Supply,
     instructions: u64,
@@ -41,6 +44,7 @@ impl Machine {
         let devices = board.device.into_iter().map(|d| Device::new(d, 0, supply));
         Ok(Self {
             devices: devices.collect::<Result<_>>()?,
+            ram: board.ram.map(Ram::new),
             port: board.port,
             supply,
             instructions: 0,
@@ -53,6 +57,9 @@ impl Machine {
         let (base, size, spi) = match self.devices.get(window) {
             Some(d) => (d.description.base, d.registers.size(), d.description.spi),
             None if window == self.devices.len() => (self.port, port::SIZE, None),
+            None if window == self.devices.len() + 1 && self.ram.is_some() => {
+                return ram::PLACEMENT
+            }
             None => return Placement::default(),
         };
         let spi = spi.unwrap_or(-1);
@@ -61,6 +68,9 @@ impl Machine {
 
     pub fn advance(&mut self, now: Instant) {
         self.instructions = now.instructions;
+        if let Some(ram) = &mut self.ram {
+            ram.drive(&mut self.devices[0], now.ns);
+        }
         for device in &mut self.devices {
             device.advance(now.ns.max(device.world.now));
         }
@@ -77,11 +87,16 @@ impl Machine {
 
     pub fn access(
         &mut self,
+        now: Instant,
         window: usize,
         offset: u64,
         size: u32,
         written: Option<u64>,
     ) -> Result<u64> {
+        if let Some(ram) = self.ram.as_mut().filter(|_| window > self.devices.len()) {
+            return Ok(ram.access(offset as usize, size as usize, written));
+        }
+        self.advance(now);
         match self.devices.get_mut(window) {
             Some(device) => {
                 (device.access(offset, size, written.map(|value| value as u32))).map(u64::from)

@@ -68,9 +68,8 @@ fn or_fail<T>(result: Result<T>) -> T {
     })
 }
 
-fn at(now: Instant, action: impl FnOnce(&mut Machine) -> Result<u64>) -> Reply {
+fn reply(action: impl FnOnce(&mut Machine) -> Result<u64>) -> Reply {
     let mut machine = MACHINE.lock().unwrap();
-    machine.advance(now);
     Reply {
         value: or_fail(action(&mut machine)),
         wake_at: machine.wake_at().map_or(-1, |time| time as i64),
@@ -83,22 +82,24 @@ extern "C" fn placement(window: u32) -> Placement {
 }
 
 extern "C" fn read(now: Instant, window: u32, offset: u64, size: u32) -> Reply {
-    at(now, |m| m.access(window as usize, offset, size, None))
+    reply(|m| m.access(now, window as usize, offset, size, None))
 }
 
 extern "C" fn write(now: Instant, window: u32, offset: u64, size: u32, value: u64) -> Reply {
-    at(now, |m| {
-        m.access(window as usize, offset, size, Some(value))
-    })
+    reply(|m| m.access(now, window as usize, offset, size, Some(value)))
 }
 
 extern "C" fn wake(now: Instant) -> Reply {
-    at(now, |_| Ok(0))
+    reply(|m| {
+        m.advance(now);
+        Ok(0)
+    })
 }
 
 /// The machine is starting, or waking from S3.
 extern "C" fn reset(now: Instant) -> Reply {
-    at(now, |m| {
+    reply(|m| {
+        m.advance(now);
         m.devices.iter_mut().for_each(Device::lose_power);
         Ok(0)
     })

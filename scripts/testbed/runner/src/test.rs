@@ -13,10 +13,11 @@ use rayon::prelude::*;
 use std::time::Instant;
 use xshell::{cmd, Shell};
 
-const LINTS: [&str; 8] = [
+const LINTS: [&str; 9] = [
     "rustfmt",
     "shellcheck",
     "clippy-testbed",
+    "clippy-ddrtop",
     "clippy-arm",
     "clippy-arm64",
     "clippy-powerpc",

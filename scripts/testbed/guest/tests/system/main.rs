@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod cstate;
+mod ddrtop;
 mod imx8;
 mod power8;
 mod rig;
