@@ -45,10 +45,9 @@ fn dispatch() -> Result<u8> {
         Some("run") => run(false),
         Some("shell") => run(true),
         Some("test") => test::run(&variable("FILTER").unwrap_or_default()),
-        Some("stress") => test::stress(
-            &variable("FILTER").unwrap_or_default(),
-            &env::var("BOARD")?,
-        ),
+        Some("stress") => {
+            test::stress(&variable("FILTER").unwrap_or_default(), &env::var("BOARD")?)
+        }
         Some("test-install") => test::run_install(&variable("FILTER").unwrap_or_default()),
         Some("bench") => bench::run(&env::var("BOARD")?),
         _ => bail!("see `make help`"),

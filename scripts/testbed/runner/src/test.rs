@@ -78,13 +78,21 @@ pub fn run(filter: &str) -> Result<u8> {
 pub fn stress(filter: &str, boards: &str) -> Result<u8> {
     let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
     let number = |name, default| match crate::variable(name) {
-        Some(text) => (text.trim().parse::<u32>()).with_context(|| format!("{name}={text} is not a whole number")),
+        Some(text) => (text.trim().parse::<u32>())
+            .with_context(|| format!("{name}={text} is not a whole number")),
         None => Ok(default),
     };
     let (seed, percent) = (number("SEED", 1)?, number("PERCENT", 100)?);
-    ensure!((1..=100).contains(&percent), "PERCENT={percent} is not from 1 to 100");
+    ensure!(
+        (1..=100).contains(&percent),
+        "PERCENT={percent} is not from 1 to 100"
+    );
     let campaign = format!("SEED={seed} PERCENT={percent}");
-    work_off(guests::stress_jobs(&filter, boards, &campaign)?, &filter, start)
+    work_off(
+        guests::stress_jobs(&filter, boards, &campaign)?,
+        &filter,
+        start,
+    )
 }
 
 pub fn run_install(filter: &str) -> Result<u8> {

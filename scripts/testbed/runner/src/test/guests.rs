@@ -178,7 +178,10 @@ fn system_tests(
         kernel_arguments: &suite.kernel_arguments,
         with_tests: true,
         flavour: suite.campaign.as_ref().map_or("debug", |_| "stress"),
-        timeout: suite.campaign.as_ref().map_or(TIMEOUT_SECONDS, |_| STRESS_TIMEOUT_SECONDS),
+        timeout: suite
+            .campaign
+            .as_ref()
+            .map_or(TIMEOUT_SECONDS, |_| STRESS_TIMEOUT_SECONDS),
         ..Guest::new(board)
     };
     let Outcome { output, status } = guest.boot(true)?;

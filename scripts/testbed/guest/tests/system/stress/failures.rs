@@ -41,7 +41,10 @@ fn fail_in_turn(rig: &mut Rig, start: impl Fn() -> io::Result<()>, undo: impl Fn
             break;
         }
     });
-    report("allocations failed in turn", format!("{allocations}, of which {refusals} were fatal"));
+    report(
+        "allocations failed in turn",
+        format!("{allocations}, of which {refusals} were fatal"),
+    );
     assert!(refusals > 20);
     start().unwrap();
     assert_sound();
@@ -56,5 +59,9 @@ fn each_allocation_fails_in_turn() {
         return fail_in_turn(rig, || s.bind(&device), || _ = s.unbind());
     }
     let (module, file) = (family().module(), module_file(family().module()));
-    fail_in_turn(rig, || sys::load_module(&file), || sys::delete_module(module).unwrap());
+    fail_in_turn(
+        rig,
+        || sys::load_module(&file),
+        || sys::delete_module(module).unwrap(),
+    );
 }

@@ -156,10 +156,7 @@ impl<'a> Walker<'a> {
             Ok(_) => (),
             // The group is full, or has had to leave its CPU.
             Err(Some(libc::EINVAL))
-                if leader.is_some() && (family() == Family::Power8 || probe.cpu == Some(1)) =>
-            {
-                ()
-            }
+                if leader.is_some() && (family() == Family::Power8 || probe.cpu == Some(1)) => {}
             Err(Some(libc::EINVAL | libc::ENODEV)) if disturbed => (),
             Err(errno) => panic!("{probe:?}: errno {errno:?}"),
         }
