@@ -85,7 +85,7 @@ impl<D> Event<D> {
     }
 
     /// Grows only while the event is not running. The perf core stops its clock while it removes
-    /// events and adds them back, so then this is the same in `del` and in `add`.
+    /// events and adds them back, so then this stays as it is.
     #[inline]
     pub(crate) fn downtime(&self, _in_add_or_del: &IrqsOff) -> u64 {
         // SAFETY: The event is valid. The lock of its context, which those callbacks run under,

@@ -127,9 +127,9 @@ impl<S: Source> pmu::Operations for FreeRunning<S> {
     }
 
     #[inline]
-    fn del(&self, event: &Event<Tap<S>>, irqs: &IrqsOff) {
+    fn del(&self, event: &Event<Tap<S>>, _irqs: &IrqsOff) {
         let tap = event.data();
-        if let Some(growth) = tap.odometer.stop(event.downtime(irqs), || tap.value()) {
+        if let Some(growth) = tap.odometer.stop(|| tap.value()) {
             event.add_count(growth);
         }
     }

@@ -29,14 +29,12 @@ fn growth(from: u64, to: u64) -> Option<u64> {
     (step as i64 >= 0).then_some(step >> SHIFT)
 }
 
-/// No downtime that an event can have.
-const NEVER: u64 = u64::MAX;
-
 pub(super) struct Odometer {
-    /// The reading up to which an event has counted, with [`STOPPED`] while it does not count.
+    /// The reading up to which an event has counted, with [`STOPPED`] while it does not count. That
+    /// alone is no reading.
     last: AtomicU64,
-    /// The event's downtime when that was its last reading.
-    stopped_at: AtomicU64,
+    /// The event's downtime when it last started.
+    downtime: AtomicU64,
 }
 
 impl Odometer {
@@ -44,16 +42,21 @@ impl Odometer {
     pub(super) fn stopped() -> Self {
         Self {
             last: AtomicU64::new(STOPPED),
-            stopped_at: AtomicU64::new(NEVER),
+            downtime: AtomicU64::new(0),
         }
     }
 
     /// If the event has had no downtime since it stopped, it goes on from there.
     #[inline]
     pub(super) fn start(&self, downtime: u64, read: impl FnOnce() -> Option<u64>) {
-        if downtime == self.stopped_at.load(Relaxed) {
-            self.last.store(self.last.load(Relaxed) & !STOPPED, Release);
-        } else if let Some(value) = read() {
+        if downtime == self.downtime.load(Relaxed) {
+            let reading = self.last.load(Relaxed).wrapping_sub(STOPPED);
+            if reading != 0 {
+                return self.last.store(reading, Release);
+            }
+        }
+        self.downtime.store(downtime, Relaxed);
+        if let Some(value) = read() {
             self.last.store(value << SHIFT, Release);
         }
     }
@@ -74,15 +77,11 @@ impl Odometer {
 
     /// The last of the growth.
     #[inline]
-    pub(super) fn stop(&self, downtime: u64, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
-        let last = self.last.swap(STOPPED, Acquire);
-        let Some(now) = (last & STOPPED == 0).then(read).flatten() else {
-            self.stopped_at.store(NEVER, Relaxed);
-            return None;
-        };
-        self.last.store((now << SHIFT) | STOPPED, Relaxed);
-        self.stopped_at.store(downtime, Relaxed);
-        growth(last, now << SHIFT)
+    pub(super) fn stop(&self, read: impl FnOnce() -> Option<u64>) -> Option<u64> {
+        let last = Some(self.last.swap(STOPPED, Acquire)).filter(|last| last & STOPPED == 0)?;
+        let now = read()? << SHIFT;
+        self.last.store(now | STOPPED, Relaxed);
+        growth(last, now)
     }
 }
 
@@ -124,7 +123,7 @@ mod tests {
         odometer.start(0, || Some(10));
         assert_eq!(odometer.advance(|| None), None);
         assert_eq!(odometer.advance(|| Some(17)), Some(7));
-        assert_eq!(odometer.stop(0, || Some(19)), Some(2));
+        assert_eq!(odometer.stop(|| Some(19)), Some(2));
         assert_eq!(odometer.advance(|| Some(20)), None);
         odometer.start(1, || Some(30));
         assert_eq!(odometer.advance(|| Some(33)), Some(3));
@@ -134,10 +133,10 @@ mod tests {
     fn without_downtime_it_goes_on_from_a_reading_that_it_has() {
         let odometer = Odometer::stopped();
         odometer.start(7, || Some(10));
-        assert_eq!(odometer.stop(7, || Some(12)), Some(2));
+        assert_eq!(odometer.stop(|| Some(12)), Some(2));
         odometer.start(7, || Some(15));
         assert_eq!(odometer.advance(|| Some(16)), Some(4));
-        assert_eq!(odometer.stop(7, || None), None);
+        assert_eq!(odometer.stop(|| None), None);
         odometer.start(7, || Some(20));
         assert_eq!(odometer.advance(|| Some(21)), Some(1));
     }

@@ -233,10 +233,12 @@ impl<'a> Walker<'a> {
     fn observe(&mut self, group: &mut [Member], calm: Option<u64>) {
         let readings: Vec<_> = group.iter().map(Member::read).collect();
         let leads = group.first().is_some_and(|leader| leader.enabled);
+        // A closed member stays in the group for as long as a forked process has it.
+        let in_groups = readings.first().map(|leader| &leader.1).filter(|counts| counts.len() == group.len());
         for (at, (member, &(reading, _))) in group.iter_mut().zip(&readings).enumerate() {
-            if let Some(&in_group) = readings[0].1.get(at) {
+            if let Some(in_group) = in_groups.map(|counts| counts[at]) {
                 let earlier = member.anchor.map_or(0, |anchor| anchor.reading.count);
-                assert!((earlier..=reading.count).contains(&in_group));
+                assert!((earlier..=reading.count).contains(&in_group), "{in_group} after {earlier}, then {reading:?}");
             }
             let now = Observation {
                 before: member.before,
