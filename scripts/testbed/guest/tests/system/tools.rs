@@ -160,7 +160,16 @@ impl Log {
         const NOTICE: u32 = 5;
         let mut record = [0; 2048];
         let mut messages = Vec::new();
-        while let Ok(length) = self.0.read(&mut record) {
+        loop {
+            let length = match self.0.read(&mut record) {
+                Ok(length) => length,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return messages,
+                Err(error) => {
+                    assert_eq!(error.kind(), io::ErrorKind::BrokenPipe);
+                    messages.push("the log has overflowed".to_owned());
+                    continue;
+                }
+            };
             let text = String::from_utf8_lossy(&record[..length]);
             let (header, message) = text.lines().next().unwrap().split_once(';').unwrap();
             let level = header.split(',').next().unwrap().parse::<u32>().unwrap() % 8;
@@ -178,7 +187,6 @@ impl Log {
                 messages.push(message.to_owned());
             }
         }
-        messages
     }
 }
 

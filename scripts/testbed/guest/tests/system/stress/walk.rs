@@ -234,11 +234,17 @@ impl<'a> Walker<'a> {
         let readings: Vec<_> = group.iter().map(Member::read).collect();
         let leads = group.first().is_some_and(|leader| leader.enabled);
         // A closed member stays in the group for as long as a forked process has it.
-        let in_groups = readings.first().map(|leader| &leader.1).filter(|counts| counts.len() == group.len());
+        let in_groups = readings
+            .first()
+            .map(|leader| &leader.1)
+            .filter(|counts| counts.len() == group.len());
         for (at, (member, &(reading, _))) in group.iter_mut().zip(&readings).enumerate() {
             if let Some(in_group) = in_groups.map(|counts| counts[at]) {
                 let earlier = member.anchor.map_or(0, |anchor| anchor.reading.count);
-                assert!((earlier..=reading.count).contains(&in_group), "{in_group} after {earlier}, then {reading:?}");
+                assert!(
+                    (earlier..=reading.count).contains(&in_group),
+                    "{in_group} after {earlier}, then {reading:?}"
+                );
             }
             let now = Observation {
                 before: member.before,
