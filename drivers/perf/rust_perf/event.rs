@@ -219,6 +219,13 @@ impl<D> NewEvent<D> {
         unsafe { (*self.0).attach_state & bindings::PERF_ATTACH_TASK != 0 }
     }
 
+    /// The CPU that the user asked for, if any.
+    #[inline]
+    pub fn cpu(&self) -> Option<CpuId> {
+        // SAFETY: The event is valid and not yet shared.
+        CpuId::from_i32(unsafe { (*self.0).cpu })
+    }
+
     /// Moves the event to `cpu`, whichever CPU the user asked for.
     #[inline]
     pub fn set_cpu(&mut self, cpu: CpuId) {

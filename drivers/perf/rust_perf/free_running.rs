@@ -31,7 +31,14 @@ use crate::{
     syscore,
     sysfs::Files, //
 };
-use core::ptr::NonNull;
+use core::{
+    ptr::NonNull,
+    sync::atomic::{
+        AtomicU32,
+        AtomicUsize,
+        Ordering::SeqCst, //
+    }, //
+};
 use kernel::{
     cpu::CpuId,
     prelude::*, //
@@ -69,11 +76,18 @@ pub trait Source: Send + Sync + 'static {
     fn read(counter: Self::Counter) -> Option<u64>;
 }
 
+const NO_CPU: u32 = u32::MAX;
+
 struct FreeRunning<S> {
     source: S,
     scope: Scope,
     /// One for all domains. It changes only in sleep, which no other domain's events survive.
     offsets: [Offset; MAX_COUNTERS],
+    /// The CPU that went offline last, or is doing so. [`NO_CPU`] once any has come online.
+    leaving: AtomicU32,
+    /// How many events have ever been opened, and closed.
+    opened: AtomicUsize,
+    closed: AtomicUsize,
 }
 
 /// # Invariants
@@ -110,12 +124,24 @@ impl<S: Source> pmu::Operations for FreeRunning<S> {
     #[inline]
     fn event_init(&self, event: &mut NewEvent<Tap<S>>) -> Result<Tap<S>> {
         let number: usize = self.source.decode(&event.config()).try_into()?;
-        Ok(Tap {
+        let tap = Tap {
             // INVARIANT: Only a registered PMU is asked.
             offset: self.offsets.get(number).ok_or(EINVAL)?.into(),
             counter: self.source.counter(number).ok_or(EINVAL)?,
             odometer: Odometer::stopped(),
-        })
+        };
+        // Either `offline` waits for this event, or this sees the CPU leave.
+        self.opened.fetch_add(1, SeqCst);
+        if event.cpu().is_some_and(|cpu| cpu.as_u32() == self.leaving.load(SeqCst)) {
+            self.event_destroy(tap);
+            return Err(ENODEV);
+        }
+        Ok(tap)
+    }
+
+    #[inline]
+    fn event_destroy(&self, _tap: Tap<S>) {
+        self.closed.fetch_add(1, SeqCst);
     }
 
     /// Never fails: the perf core would then wake the CPU at every tick to try again.
@@ -149,10 +175,23 @@ impl<S: Source> pmu::Operations for FreeRunning<S> {
 
 /// The perf core itself moves only the events of the CPU that is in `cpumask`.
 impl<S: Source> hotplug::Handler for Pmu<FreeRunning<S>> {
+    fn online(&self, _cpu: CpuId) {
+        self.driver.leaving.store(NO_CPU, SeqCst);
+    }
+
     fn offline(&self, cpu: CpuId) {
-        if let Some(heir) = self.driver.scope.heir(cpu) {
-            self.migrate(cpu, heir);
-        }
+        let driver = &self.driver;
+        let Some(heir) = driver.scope.heir(cpu) else {
+            return;
+        };
+        driver.leaving.store(cpu.as_u32(), SeqCst);
+        self.evacuate(cpu, heir, || {
+            // In this order, events that come or go meanwhile cannot hide one that is missing.
+            let closed = driver.closed.load(SeqCst);
+            // SAFETY: The PMU is registered before the handler is.
+            let away = unsafe { self.events_away_from(cpu) };
+            driver.opened.load(SeqCst).wrapping_sub(closed) == away
+        });
     }
 }
 
@@ -202,6 +241,9 @@ impl<S: Source> Registration<S> {
                 source,
                 scope,
                 offsets,
+                leaving: AtomicU32::new(NO_CPU),
+                opened: AtomicUsize::new(0),
+                closed: AtomicUsize::new(0),
             }),
         );
         try_pin_init!(Self {

@@ -6,6 +6,7 @@
 //! bit outside [`Operations::FORMAT`] get `EINVAL`, before the driver sees them.
 
 mod callbacks;
+mod migration;
 mod orphans;
 
 use crate::{
@@ -218,15 +219,6 @@ impl<T> Pmu<T> {
     #[inline]
     pub(crate) fn as_raw(&self) -> *mut bindings::pmu {
         self.raw.get()
-    }
-
-    /// Moves the events on `from` to `to`. They do not count in between.
-    pub(crate) fn migrate(&self, from: CpuId, to: CpuId) {
-        if from != to {
-            // SAFETY: The CPUs exist and differ. Only the address of the PMU is used, unless it has
-            // events, in which case it is registered.
-            unsafe { bindings::perf_pmu_migrate_context(self.as_raw(), from.into(), to.into()) };
-        }
     }
 
     /// Revokes the open events, through `del` and `event_destroy`. No callback runs after this.

@@ -10,7 +10,6 @@ use crate::{
     bindings,
     context::IrqsOff,
     hotplug,
-    list,
     pmu::Pmu,
     scope::Scope, //
 };
@@ -20,16 +19,8 @@ use kernel::{
     irq::{
         self,
         IrqReturn, //
-    },
-    time::{
-        delay::fsleep,
-        Delta, //
     }, //
 };
-
-/// How long a CPU that goes offline waits for opens in flight. There has to be a limit, because
-/// an open can in turn be waiting for the hotplug lock. That one then fails with `ENODEV`.
-const OPEN_WAIT_MS: u32 = 100;
 
 impl<B: Block, M> Uncore<B, M> {
     /// Makes `cpu` the owner if the present one is `expected`, and returns the owner.
@@ -47,25 +38,6 @@ impl<B: Block, M> Uncore<B, M> {
     }
 }
 
-impl<B: Block, M> Pmu<Uncore<B, M>> {
-    /// How many events are fully opened on `cpu`, enabled or not.
-    ///
-    /// # Safety
-    ///
-    /// The PMU must have been registered at some time.
-    unsafe fn events_installed_on(&self, cpu: CpuId) -> usize {
-        // SAFETY: The caller's promise passes on. The events' two fields can change meanwhile, so
-        // they are read as `READ_ONCE()` would.
-        unsafe {
-            list::count_events_of(self.as_raw(), |event| {
-                let state = (&raw const (*event).attach_state).read_volatile();
-                state & bindings::PERF_ATTACH_CONTEXT != 0
-                    && (&raw const (*event).cpu).read_volatile() == i32::from(cpu)
-            })
-        }
-    }
-}
-
 impl<B: Block, M> hotplug::Handler for Pmu<Uncore<B, M>> {
     fn online(&self, cpu: CpuId) {
         self.driver.hand_over(None, cpu);
@@ -76,19 +48,11 @@ impl<B: Block, M> hotplug::Handler for Pmu<Uncore<B, M>> {
             return;
         };
         let owner = self.driver.hand_over(Some(cpu), heir);
-
-        // An open in flight may have picked `cpu` already. The perf core would leave its event
-        // there, never to count, so keep moving events until all that are open have arrived.
-        for _ in 0..OPEN_WAIT_MS {
-            self.migrate(cpu, owner);
+        self.evacuate(cpu, owner, || {
             let users = self.driver.users.lock();
             // SAFETY: Only a registered PMU gets to open events.
-            if users.open == 0 || users.open == unsafe { self.events_installed_on(owner) } {
-                return;
-            }
-            drop(users);
-            fsleep(Delta::from_millis(1));
-        }
+            users.open == 0 || users.open == unsafe { self.events_away_from(cpu) }
+        });
     }
 }
 

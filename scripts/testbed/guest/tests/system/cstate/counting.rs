@@ -38,6 +38,25 @@ fn an_event_outlives_the_cpu_that_it_was_opened_on() {
 }
 
 #[test]
+fn an_event_that_opens_while_its_cpu_goes_offline_is_not_stranded() {
+    let _rig = rig(RUST, &[]);
+    sys::pin_to(0).unwrap();
+    let (attr, mut events) = (PACKAGE.attr("c2-residency"), vec![PACKAGE.open_on(6, "c2-residency")]);
+    let unplugging = std::thread::spawn(|| set_online(6, false));
+    while !unplugging.is_finished() {
+        match Event::open_on(attr, -1, 6, None) {
+            Ok(event) => events.push(event),
+            refused => assert_errno("open", refused, libc::ENODEV),
+        }
+        sleep(0.001);
+    }
+    set_online(6, true);
+    for event in &events {
+        assert_follows(event, "60d-1", || sleep(0.01));
+    }
+}
+
+#[test]
 fn an_event_counts_while_any_cpu_of_its_domain_is_online() {
     let _rig = rig(RUST, &[]);
     let (package, module) = (
