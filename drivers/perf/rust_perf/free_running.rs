@@ -132,7 +132,10 @@ impl<S: Source> pmu::Operations for FreeRunning<S> {
         };
         // Either `offline` waits for this event, or this sees the CPU leave.
         self.opened.fetch_add(1, SeqCst);
-        if event.cpu().is_some_and(|cpu| cpu.as_u32() == self.leaving.load(SeqCst)) {
+        if event
+            .cpu()
+            .is_some_and(|cpu| cpu.as_u32() == self.leaving.load(SeqCst))
+        {
             self.event_destroy(tap);
             return Err(ENODEV);
         }

@@ -41,7 +41,10 @@ fn an_event_outlives_the_cpu_that_it_was_opened_on() {
 fn an_event_that_opens_while_its_cpu_goes_offline_is_not_stranded() {
     let _rig = rig(RUST, &[]);
     sys::pin_to(0).unwrap();
-    let (attr, mut events) = (PACKAGE.attr("c2-residency"), vec![PACKAGE.open_on(6, "c2-residency")]);
+    let (attr, mut events) = (
+        PACKAGE.attr("c2-residency"),
+        vec![PACKAGE.open_on(6, "c2-residency")],
+    );
     let unplugging = std::thread::spawn(|| set_online(6, false));
     while !unplugging.is_finished() {
         match Event::open_on(attr, -1, 6, None) {

@@ -11,6 +11,7 @@ use guest::{
     sys::{core_pmu::set_period, Attr},
 };
 use std::{
+    ops::RangeInclusive,
     process::Command,
     sync::{
         atomic::{AtomicU64, Ordering::SeqCst},
@@ -21,6 +22,7 @@ use std::{
 
 const THREADS: usize = 3;
 
+static SECOND_LOOKS: AtomicU64 = AtomicU64::new(0);
 static BEGUN: AtomicU64 = AtomicU64::new(0);
 static ENDED: AtomicU64 = AtomicU64::new(0);
 
@@ -55,6 +57,32 @@ struct Observation {
     calm: Option<u64>,
 }
 
+impl Observation {
+    fn is_calm_until(self, now: Self) -> bool {
+        now.calm.is_some() && now.calm == self.calm
+    }
+
+    fn takes_turns_until(self, now: Self) -> bool {
+        let waited = |at: Self| at.reading.enabled - at.reading.running;
+        waited(now) != waited(self)
+    }
+
+    /// The counts that can follow this one.
+    fn allows(self, now: Self) -> RangeInclusive<u64> {
+        let calm = self.is_calm_until(now);
+        let most = match (self.running || !calm, now.running) {
+            (true, _) => now.after.ceiling - self.before.ceiling,
+            (false, true) => now.after.ceiling - now.before.ceiling,
+            (false, false) => 0,
+        };
+        let least = match self.running && calm && !self.takes_turns_until(now) {
+            true => now.before.floor - self.after.floor,
+            false => 0,
+        };
+        self.reading.count + least..=self.reading.count + most
+    }
+}
+
 struct Member<'a> {
     event: Event,
     probe: &'a Probe,
@@ -87,35 +115,41 @@ impl Member<'_> {
         (reading, group)
     }
 
+    fn observe(&self, reading: Reading, running: bool, calm: Option<u64>) -> Observation {
+        Observation {
+            before: self.before,
+            reading,
+            after: self.probe.tally(),
+            running,
+            calm: calm.filter(|_| calm == Disturbance::calm()),
+        }
+    }
+
     /// Returns whether the count was held to a floor as well as a ceiling.
-    fn check(&mut self, now: Observation) -> bool {
+    fn check(&mut self, mut now: Observation) -> bool {
+        // For a few instructions of a rescheduling, the perf core answers a read from another CPU
+        // without asking the driver. Counts that are really lost are still missing at a second look.
+        let is_behind = |then: Observation| now.reading.count < *then.allows(now).start();
+        if now.running && self.anchor.is_some_and(is_behind) {
+            SECOND_LOOKS.fetch_add(1, SeqCst);
+            self.before = self.probe.tally();
+            now = self.observe(self.read().0, true, now.calm);
+        }
         let Some(then) = self.anchor.replace(now) else {
             let ceiling = now.after.ceiling - now.before.ceiling;
             assert!(now.reading.count <= ceiling, "{:?} {now:?}", self.probe);
             return false;
         };
-        let calm = now.calm.is_some() && now.calm == then.calm;
-        let waited = |at: Observation| at.reading.enabled - at.reading.running;
-        let took_turns = waited(now) != waited(then);
-        let ceiling = match (then.running || !calm, now.running) {
-            (true, _) => now.after.ceiling - then.before.ceiling,
-            (false, true) => now.after.ceiling - now.before.ceiling,
-            (false, false) => 0,
-        };
-        let floor = match then.running && calm && !took_turns {
-            true => now.before.floor - then.after.floor,
-            false => 0,
-        };
-        let growth = now.reading.count.wrapping_sub(then.reading.count);
+        let allowed = then.allows(now);
         assert!(
-            (floor..=ceiling).contains(&growth),
-            "{growth} is not in {floor}..={ceiling}\n{:?}\n{then:?}\n{now:?}",
+            allowed.contains(&now.reading.count),
+            "not in {allowed:?}\n{:?}\n{then:?}\n{now:?}",
             self.probe
         );
-        if calm && !took_turns && then.running == now.running {
+        if then.is_calm_until(now) && !then.takes_turns_until(now) && then.running == now.running {
             self.anchor = Some(then);
         }
-        floor > 0
+        *allowed.start() > then.reading.count
     }
 }
 
@@ -246,13 +280,7 @@ impl<'a> Walker<'a> {
                     "{in_group} after {earlier}, then {reading:?}"
                 );
             }
-            let now = Observation {
-                before: member.before,
-                reading,
-                after: member.probe.tally(),
-                running: leads && member.enabled,
-                calm: calm.filter(|_| calm == Disturbance::calm()),
-            };
+            let now = member.observe(reading, leads && member.enabled, calm);
             self.checks += 1;
             self.checks_with_floor += usize::from(member.check(now));
         }
@@ -316,4 +344,6 @@ fn every_count_follows_the_tally() {
         ),
     );
     assert!(with_floor > checks / 10);
+    let second_looks = SECOND_LOOKS.load(SeqCst) as usize;
+    assert!(second_looks <= checks / 1000, "{second_looks}");
 }
