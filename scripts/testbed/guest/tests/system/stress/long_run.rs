@@ -12,14 +12,14 @@ fn a_day_stays_within_the_documented_loss() {
     let _rig = family().rig();
     let offer = family().offer();
     if family() == Family::Power8 {
-        // The model's cycles are the one thing that it counts at full rate in an idle guest.
+        // A day of work is beyond emulation. An idle CPU's cycles stand still from each overflow
+        // until it next wakes, so this counts the overflows.
         model::set("cycles_per_ns", 5);
         let event = Event::open(power8::raw(power8::CYCLES, 0), None).unwrap();
-        sleep(DAY);
-        let reading = event.read();
-        let loss = 1.0 - reading.count as f64 / (5.0 * reading.running as f64);
-        report("loss in a day", format!("{loss:.1e}"));
-        return assert!((0.0..=1e-3).contains(&loss));
+        let overflows = growth("alerts", || sleep(DAY));
+        report("overflows in a day", overflows);
+        assert!(overflows > 10_000);
+        return assert_eq!(event.count() >> 31, overflows);
     }
 
     for (signal, most) in &offer.traffic {
