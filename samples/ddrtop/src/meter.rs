@@ -16,7 +16,7 @@ use std::{mem, time::Duration};
 /// About a frame of video, whose traffic is even over no shorter time.
 const TURN: f64 = 1.0 / 30.0;
 /// In less time, switching would be a large part of what is measured.
-const SHORTEST_TURN: f64 = 0.5e-3;
+pub const SHORTEST_TURN: f64 = 0.5e-3;
 /// Mainline's i.MX8M driver keeps 28 bits of the clock between reads: 335 ms at 800 MHz.
 const LONGEST_STEP: f64 = 0.2;
 

@@ -6,7 +6,7 @@ use crate::{
     complain,
     masters::{self, Master},
     memory::Memory,
-    meter::Meter,
+    meter::{Meter, SHORTEST_TURN},
     options::{Options, SHORTEST_INTERVAL},
     output::{self, Output},
     wakeups::{Wakeup, Wakeups},
@@ -98,8 +98,9 @@ fn record(
     let interval = options.interval.unwrap_or(meter.default_interval());
     let mut start = Instant::now();
     let mut end = start + interval;
-    // A quick round first, so that a short command gets a figure for every master too.
-    let quick = Duration::from_secs_f64(SHORTEST_INTERVAL);
+    // A quick round first, so that a short command gets a figure for every master too. It ends a
+    // little early, since the command has had a head start.
+    let quick = Duration::from_secs_f64(0.9 * SHORTEST_INTERVAL);
     let mut ended = false;
     if interval >= 2 * quick {
         ended = measure(meter, ending, start..start + quick)?;
@@ -129,7 +130,9 @@ fn measure(meter: &mut Meter, ending: &mut Ending, span: Range<Instant>) -> Resu
     let steps = meter.steps_in(length);
     for step in 1..=steps {
         meter.step()?;
-        if ending.comes_before(Some(span.start + length * step / steps))? {
+        // A late wake-up must not cost the next master its turn. The turns after it catch up.
+        let earliest = Instant::now() + Duration::from_secs_f64(SHORTEST_TURN);
+        if ending.comes_before(Some(earliest.max(span.start + length * step / steps)))? {
             return Ok(true);
         }
     }
