@@ -177,3 +177,9 @@ fn rows() -> Vec<Row> {
         .map(row)
         .collect()
 }
+
+#[track_caller]
+fn assert_mean_of_reads(summary: &str) {
+    let mean = numbers(summary, "read")[1];
+    assert_near("mean", mean, truth("rate")[0], TOTAL_TOLERANCE);
+}

@@ -31,12 +31,7 @@ fn a_signal_reaches_it_and_the_summary_follows() {
         sleep(0.5);
         assert_eq!(interrupt(ddrtop, signal), Some(128 + number));
         let summary = fs::read_to_string("/tmp/stderr").unwrap();
-        assert_near(
-            "mean",
-            numbers(&summary, "read")[1],
-            truth("rate")[0],
-            TOTAL_TOLERANCE,
-        );
+        assert_mean_of_reads(&summary);
     }
 }
 

@@ -84,12 +84,7 @@ fn unknown_width_until_it_is_given() {
     let _rig = rig(&[]);
     assert_refused("ddrtop", TROUBLE, &["no byte conversion", "--bus-width"]);
     let summary = sh("ddrtop --bus-width 32-Bit -- sleep 0.2");
-    assert_near(
-        "mean",
-        numbers(&summary, "read")[1],
-        truth("rate")[0],
-        TOTAL_TOLERANCE,
-    );
+    assert_mean_of_reads(&summary);
 }
 
 #[test]

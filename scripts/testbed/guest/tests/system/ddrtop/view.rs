@@ -90,12 +90,7 @@ mod mp {
         assert_eq!(terminal.screen_after(0.3), "");
         let (status, screen) = terminal.end_with(CTRL_C);
         assert_eq!(status, Some(128 + 2));
-        assert_near(
-            "mean",
-            numbers(&screen, "read")[1],
-            truth("rate")[0],
-            TOTAL_TOLERANCE,
-        );
+        assert_mean_of_reads(&screen);
     }
 }
 
