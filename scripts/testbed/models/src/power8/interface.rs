@@ -29,6 +29,9 @@ pub struct Trace {
 pub struct State(pub u32);
 
 impl State {
+    /// A busy thread in a partition's kernel, and in the hypervisor.
+    pub const PRIVILEGED: [Self; 2] = [Self(1), Self(3)];
+
     pub fn run_latch(self) -> bool {
         self.0 & 1 != 0
     }
@@ -76,6 +79,6 @@ pub struct Reply {
     pub wake_at: i64,
     pub refusal: Refusal,
     pub interrupting: bool,
-    /// Whether the calls must bring a [`Trace`].
-    pub tracing: bool,
+    /// Whether the calls must bring a [`Trace`] of the kernel, and of user code.
+    pub tracing: [bool; 2],
 }

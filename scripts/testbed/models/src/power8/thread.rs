@@ -24,6 +24,8 @@ pub struct Thread {
     selected: [Signals; 6],
     /// The same, but `NOTHING` for one that is frozen, and without the run latch.
     counting: [Signals; 6],
+    /// As in a [`Reply`].
+    tracing: [bool; 2],
     /// A bit for each counter that has turned negative since it was written.
     overflowed: u32,
     state: State,
@@ -44,6 +46,7 @@ impl Thread {
             user_loads: 0,
             selected: [NOTHING; 6],
             counting: [NOTHING; 6],
+            tracing: [false; 2],
             overflowed: 0,
             state: State::default(),
             ns: 0,
@@ -65,7 +68,6 @@ impl Thread {
             0 => Ok(0),
             _ => self.access(call, switches),
         };
-        let needs_trace = |&signals: &Signals| signals & (CYCLE | NOTHING) == 0;
         Reply {
             value: result.unwrap_or(0),
             wake_at: self
@@ -73,8 +75,7 @@ impl Thread {
                 .map_or(i64::MAX, |ns| ns as i64),
             refusal: result.err().unwrap_or(Refusal::None),
             interrupting: self.sprs[MMCR0] & PMAO != 0,
-            tracing: self.sprs[MMCR0] & FC == 0
-                && (self.selected.iter().any(needs_trace) || self.sprs[MMCRA] & SAMPLE_ENABLE != 0),
+            tracing: self.tracing,
         }
     }
 
@@ -119,6 +120,15 @@ impl Thread {
                 selected & !RUN_LATCH
             };
         }
+
+        let mut traced = (0..6).filter(|&counter| self.selected[counter] & (CYCLE | NOTHING) == 0);
+        let counts_kernel = |counter| {
+            let mut states = State::PRIVILEGED.into_iter();
+            states.any(|state| !registers::frozen(mmcr0, mmcr2, counter, state))
+        };
+        let marks = self.sprs[MMCRA] & SAMPLE_ENABLE != 0;
+        self.tracing = [traced.clone().any(counts_kernel), traced.next().is_some()]
+            .map(|needed| mmcr0 & FC == 0 && (needed || marks));
     }
 
     fn access(&mut self, call: &Call, switches: &Switches) -> Result<u64, Refusal> {
