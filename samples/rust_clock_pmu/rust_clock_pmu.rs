@@ -15,17 +15,11 @@ use kernel::{
 };
 use rust_perf::{
     clock,
-    format::{
-        Config,
-        Field,
-        Word, //
-    },
     free_running::{
         Registration,
         Source, //
     },
-    scope::Scope,
-    sysfs::Files, //
+    prelude::*, //
 };
 
 const CLOCK: Field = Field::new("clock", Word::Config, 0..=0);

@@ -2,29 +2,14 @@
 
 //! The events and their filters. Names, codes and fields are those of the C driver.
 
-use crate::parts::{
-    Bus,
-    Filter,
-    Part, //
+use crate::{
+    regs::DPCR1,
+    Design, //
 };
-use core::iter;
-use kernel::{
-    bitfield,
-    device::Device,
-    prelude::*, //
-};
+use kernel::prelude::*;
 use rust_perf::{
-    format::{
-        Config,
-        Field,
-        Word, //
-    },
     sdram::Channel,
-    sysfs::Files,
-    uncore::{
-        self,
-        CounterSet, //
-    }, //
+    uncore::prelude::*, //
 };
 
 const EVENT: Field = Field::new("event", Word::Config, 0..=7);
@@ -35,9 +20,7 @@ const AXI_PORT: Field = Field::new("axi_port", Word::Config2, 0..=2);
 /// 0 is the data channel, and 1 the address channel.
 const AXI_CHANNEL: Field = Field::new("axi_channel", Word::Config2, 3..=3);
 
-pub(crate) const FORMAT: &[Field] = &[EVENT, AXI_ID, AXI_MASK, AXI_PORT, AXI_CHANNEL];
-
-const CYCLES: u8 = 0x00;
+pub(crate) const CYCLES: u8 = 0x00;
 const READ_CYCLES: u8 = 0x2a;
 const WRITE_CYCLES: u8 = 0x2b;
 pub(crate) const AXID_READ: u8 = 0x41;
@@ -80,90 +63,97 @@ const EVENTS: &[(&str, u8)] = &[
     ("axid-write", AXID_WRITE),
 ];
 
-fn is_offered(part: Part, code: u8) -> bool {
-    !part.is_db || matches!(code, CYCLES | AXID_READ | AXID_WRITE)
+/// Counter 0 overflows in 3.6 s at 1.2 GHz.
+const PERIOD: Delta = Delta::from_secs(3);
+/// From its start value on 8MP it overflows in 268 ms at 1 GHz, the first moment at which a byte
+/// counter can be full.
+const BYTE_PERIOD: Delta = Delta::from_millis(240);
+/// A queue's depth or its credits may grow a count by 128 in each cycle, for all that is known.
+/// That overflows in 28 ms at 1.2 GHz.
+const LEVEL_PERIOD: Delta = Delta::from_millis(24);
+
+fn is_offered(design: Design, code: u8) -> bool {
+    design != Design::DataBus || matches!(code, CYCLES | AXID_READ | AXID_WRITE)
 }
 
-pub(crate) fn publish(files: &mut Files, dev: &Device, part: Part) -> Result {
-    for &(name, code) in EVENTS.iter().filter(|(_, code)| is_offered(part, *code)) {
-        files.event(name, &[(EVENT, code.into())])?;
-    }
-
-    if part.counts_bytes {
-        let any_id = |code: u8| [(EVENT, code.into()), (AXI_MASK, 0xffff)];
-        files.byte_event("read-bytes", &any_id(AXID_READ), 1)?;
-        return files.byte_event("write-bytes", &any_id(AXID_WRITE), 1);
-    }
-    let bits = match part.bus {
-        Bus::Unknown => return Ok(()),
-        Bus::Bits(bits) => Some(bits),
-        Bus::Board => (dev.fwnode().and_then(Channel::of)).and_then(|bus| bus.bits(&[16, 32])),
-    };
-    let Some(bits) = bits else {
-        dev_notice!(
-            dev,
-            "no read-bytes or write-bytes events: add memory-channel, pointing to a \
-             jedec,*-channel node with an io-width of 16 or 32\n"
-        );
-        return Ok(());
-    };
-    // The bus makes four transfers in a cycle of the controller.
-    let bytes = 4 * bits / 8;
-    files.byte_event("read-bytes", &[(EVENT, READ_CYCLES.into())], bytes)?;
-    files.byte_event("write-bytes", &[(EVENT, WRITE_CYCLES.into())], bytes)
+/// The events of one monitor.
+pub(crate) struct Events {
+    pub(crate) design: Design,
+    pub(crate) bus_bits: Option<u32>,
 }
 
-bitfield! {
+impl Catalog for Events {
+    type Request = Signal;
+
+    const FORMAT: &'static [Field] = &[EVENT, AXI_ID, AXI_MASK, AXI_PORT, AXI_CHANNEL];
+
+    fn publish(&self, files: &mut Files, dev: &Device) -> Result {
+        let offered = EVENTS.iter().filter(|row| is_offered(self.design, row.1));
+        files.events(EVENT, offered.copied())?;
+
+        if self.design == Design::ByteFilter {
+            let any_id = |code: u8| [(EVENT, code.into()), (AXI_MASK, 0xffff)];
+            files.byte_event("read-bytes", &any_id(AXID_READ), 1)?;
+            files.byte_event("write-bytes", &any_id(AXID_WRITE), 1)?;
+        } else if self.design.has_own_filters() {
+            // It is not known what a cycle moves on 8DXL.
+        } else if let Some(bits) = (self.bus_bits).or_else(|| Channel::of(dev)?.bits(&[16, 32])) {
+            // The bus makes four transfers in a cycle of the controller.
+            let bytes = 4 * bits / 8;
+            files.byte_event("read-bytes", &[(EVENT, READ_CYCLES.into())], bytes)?;
+            files.byte_event("write-bytes", &[(EVENT, WRITE_CYCLES.into())], bytes)?;
+        } else {
+            Channel::ask_for(dev, "read-bytes or write-bytes", "*", "16 or 32");
+        }
+        Ok(())
+    }
+
+    fn decode(&self, config: &Config) -> Option<Signal> {
+        let (design, code) = (self.design, config.get(EVENT) as u8);
+        let (id, ignored) = (config.get(AXI_ID) as u16, config.get(AXI_MASK) as u16);
+        let (port, channel) = (config.get(AXI_PORT), config.get(AXI_CHANNEL));
+        let plain = Signal::zeroed().with_code(code);
+
+        let filtered = matches!(code, AXID_READ | AXID_WRITE) && design != Design::NoFilter;
+        let supported = is_offered(design, code)
+            && (filtered || (id, ignored, port, channel) == (0, 0, 0, 0))
+            && (port == 0 || design == Design::DataBus)
+            && (channel == 0 || design.has_own_filters());
+        if !filtered {
+            return supported.then_some(plain);
+        }
+
+        let filter = DPCR1::zeroed().with_id(id & !ignored);
+        let signal = (plain.with_filter(u32::from(filter.with_compare(!ignored))))
+            .with_shares_filter(design.shares_filter())
+            .with_has_own_filter(design.has_own_filters())
+            .with_in_bytes(design == Design::ByteFilter)
+            .with_address_channel(channel != 0);
+        signal.try_with_port(port).ok().filter(|_| supported)
+    }
+
+    fn period(&self, signal: Signal) -> Delta {
+        match (signal.code().get(), self.design) {
+            (0x08..=0x12, _) => LEVEL_PERIOD,
+            (_, Design::ByteFilter) => BYTE_PERIOD,
+            _ => PERIOD,
+        }
+    }
+}
+
+kernel::bitfield! {
     /// One word, so that comparing two is cheap.
+    #[derive(Default)]
     pub(crate) struct Signal(u64) {
-        /// The filter is the one that all counters share.
-        46:46 shares_filter => bool;
         /// The count is in the byte register.
-        45:45 in_bytes => bool;
-        44:44 filtered => bool;
+        46:46 in_bytes => bool;
+        45:45 shares_filter => bool;
+        44:44 has_own_filter => bool;
         43:43 address_channel => bool;
         42:40 port;
         39:32 code;
         /// As in DPCR1, with the ignored bits of the ID at zero.
         31:0 filter;
-    }
-}
-
-impl Default for Signal {
-    fn default() -> Self {
-        Self::zeroed()
-    }
-}
-
-impl Signal {
-    pub(crate) fn decode(part: Part, config: &Config) -> Option<Self> {
-        let code = config.get(EVENT) as u8;
-        let (id, ignored) = (config.get(AXI_ID) as u16, config.get(AXI_MASK) as u16);
-        let (port, channel) = (config.get(AXI_PORT), config.get(AXI_CHANNEL));
-        let plain = Self::zeroed().with_code(code);
-
-        let filtered = matches!(code, AXID_READ | AXID_WRITE) && part.filter != Filter::None;
-        let supported = is_offered(part, code)
-            && (filtered || (id, ignored, port, channel) == (0, 0, 0, 0))
-            && (port == 0 || part.is_db)
-            && (channel == 0 || part.filter == Filter::PerCounter);
-        if !filtered {
-            return supported.then_some(plain);
-        }
-
-        let filter = crate::regs::DPCR1::zeroed()
-            .with_compare(!ignored)
-            .with_id(id & !ignored);
-        let signal = (plain.with_filtered(true).with_filter(u32::from(filter)))
-            .with_shares_filter(part.filter == Filter::Shared)
-            .with_in_bytes(part.counts_bytes)
-            .with_address_channel(channel != 0);
-        signal.try_with_port(port).ok().filter(|_| supported)
-    }
-
-    /// Whether it may grow by a queue's depth in each cycle, for all that is known.
-    pub(crate) fn is_level(self) -> bool {
-        matches!(self.code().get(), 0x08..=0x12)
     }
 }
 
@@ -182,25 +172,17 @@ impl uncore::Signal for Signal {
     }
 }
 
-impl uncore::Request for Signal {
-    type Signal = Self;
-
-    const IS_SINGLE: bool = true;
-
-    fn signals(self) -> impl Iterator<Item = Self> {
-        iter::once(self)
-    }
-}
-
 #[kunit_tests(imx8_ddr_events)]
 mod tests {
     use super::*;
-    use crate::parts::*;
     use rust_perf::uncore::Signal as _;
+    use Design::*;
 
-    fn axid(part: Part, code: u8, id: u64, mask: u64) -> Result<Signal> {
+    fn axid(design: Design, code: u8, id: u64, mask: u64) -> Result<Signal> {
         let config = Config::default().with(EVENT, code.into());
-        Signal::decode(part, &config.with(AXI_ID, id).with(AXI_MASK, mask)).ok_or(EINVAL)
+        let config = config.with(AXI_ID, id).with(AXI_MASK, mask);
+        let bus_bits = None;
+        Events { design, bus_bits }.decode(&config).ok_or(EINVAL)
     }
 
     #[test]
@@ -208,8 +190,8 @@ mod tests {
         let passed = |id: u64, mask: u64| (0..8).map(move |master| (master ^ id) & !mask == 0);
         for pair in 0..1 << 12 {
             let [id_a, mask_a, id_b, mask_b] = [0, 3, 6, 9].map(|shift| (pair >> shift) & 7);
-            let a = axid(IMX8MP, AXID_READ, id_a, mask_a)?;
-            let b = axid(IMX8MP, AXID_WRITE, id_b, mask_b)?;
+            let a = axid(ByteFilter, AXID_READ, id_a, mask_a)?;
+            let b = axid(ByteFilter, AXID_WRITE, id_b, mask_b)?;
             assert_eq!(
                 a.shared().ne(&b.shared()),
                 passed(id_a, mask_a).ne(passed(id_b, mask_b))
@@ -220,16 +202,16 @@ mod tests {
 
     #[test]
     fn only_the_filter_of_the_8m_parts_is_shared() -> Result {
-        assert!(axid(IMX8MQ, AXID_READ, 0x70, 0)?.shared().is_some());
-        assert_eq!(axid(IMX8MQ, READ_CYCLES, 0, 0)?.shared(), None);
-        assert_eq!(axid(IMX8DXL, AXID_READ, 1, 0)?.shared(), None);
+        assert!(axid(SharedFilter, AXID_READ, 0x70, 0)?.shared().is_some());
+        assert_eq!(axid(SharedFilter, READ_CYCLES, 0, 0)?.shared(), None);
+        assert_eq!(axid(OwnFilters, AXID_READ, 1, 0)?.shared(), None);
         Ok(())
     }
 
     #[test]
     fn the_register_mask_is_the_inverse_of_the_field() -> Result {
         assert_eq!(
-            axid(IMX8MM, AXID_READ, 0x2a, 0xf)?.filter().get(),
+            axid(SharedFilter, AXID_READ, 0x2a, 0xf)?.filter().get(),
             0xfff0_0020
         );
         Ok(())

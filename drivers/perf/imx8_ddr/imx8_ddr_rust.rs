@@ -15,93 +15,84 @@
 
 mod block;
 mod events;
-mod instance;
-mod parts;
 mod regs;
 
-use crate::{
-    block::Monitor,
-    instance::Instance,
-    parts::{
-        Filter,
-        Part, //
-    }, //
-};
-use kernel::{
-    device::Bound,
-    of,
-    platform,
-    prelude::*,
-    str::CString, //
-};
-use rust_perf::{
-    sysfs::Files,
-    uncore::{
-        self,
-        Clocks,
-        Registers,
-        Setup, //
-    }, //
-};
+use block::Monitor;
+use events::Events;
+use kernel::prelude::*;
+use rust_perf::uncore::prelude::*;
+use Design::*;
 
-kernel::of_device_table!(
-    OF_TABLE,
-    Part,
-    [
-        (of::DeviceId::new(c"fsl,imx8-ddr-pmu"), parts::IMX8),
-        (of::DeviceId::new(c"fsl,imx8m-ddr-pmu"), parts::IMX8M),
-        (of::DeviceId::new(c"fsl,imx8mq-ddr-pmu"), parts::IMX8MQ),
-        (of::DeviceId::new(c"fsl,imx8mm-ddr-pmu"), parts::IMX8MM),
-        (of::DeviceId::new(c"fsl,imx8mn-ddr-pmu"), parts::IMX8MN),
-        (of::DeviceId::new(c"fsl,imx8mp-ddr-pmu"), parts::IMX8MP),
-        (of::DeviceId::new(c"fsl,imx8dxl-ddr-pmu"), parts::IMX8DXL),
-        (of::DeviceId::new(c"fsl,imx8dxl-db-pmu"), parts::IMX8DXL_DB),
-    ]
-);
+/// How the monitors of the family differ.
+#[derive(Clone, Copy, PartialEq)]
+enum Design {
+    /// 8QXP and 8QM
+    NoFilter,
+    /// 8MQ, 8MM and 8MN have one filter for all counters.
+    SharedFilter,
+    /// So has 8MP. There filtered events are in bytes, and counter 0 takes a start value.
+    ByteFilter,
+    /// 8DXL has a filter for each counter, with a choice of channel.
+    OwnFilters,
+    /// So has its second monitor, with a choice of port too. It has only cycles and those events.
+    DataBus,
+}
+
+impl Design {
+    fn shares_filter(self) -> bool {
+        matches!(self, SharedFilter | ByteFilter)
+    }
+
+    fn has_own_filters(self) -> bool {
+        matches!(self, OwnFilters | DataBus)
+    }
+}
+
+/// The design, what perf chooses its metrics by, and the width of the bus if it is fixed.
+type Part = (Design, Option<&'static str>, Option<u32>);
+
+kernel::of_device_table! { OF_TABLE, Part, [
+    (DeviceId::new(c"fsl,imx8-ddr-pmu"),    (NoFilter,     None,             None)),
+    (DeviceId::new(c"fsl,imx8m-ddr-pmu"),   (SharedFilter, None,             None)),
+    (DeviceId::new(c"fsl,imx8mq-ddr-pmu"),  (SharedFilter, Some("i.MX8MQ"),  None)),
+    (DeviceId::new(c"fsl,imx8mm-ddr-pmu"),  (SharedFilter, Some("i.MX8MM"),  None)),
+    (DeviceId::new(c"fsl,imx8mn-ddr-pmu"),  (SharedFilter, Some("i.MX8MN"),  Some(16))),
+    (DeviceId::new(c"fsl,imx8mp-ddr-pmu"),  (ByteFilter,   Some("i.MX8MP"),  None)),
+    (DeviceId::new(c"fsl,imx8dxl-ddr-pmu"), (OwnFilters,   Some("i.MX8DXL"), None)),
+    (DeviceId::new(c"fsl,imx8dxl-db-pmu"),  (DataBus,      Some("i.MX8DXL"), None)),
+]}
 
 struct Imx8Ddr;
 
 #[vtable]
 impl uncore::Driver for Imx8Ddr {
     type IdInfo = Part;
+    type Catalog = Events;
     type Block<'bound> = Monitor<'bound>;
 
-    const OF_ID_TABLE: of::IdTable<Part> = &OF_TABLE;
+    const OF_ID_TABLE: IdTable<Part> = &OF_TABLE;
 
-    fn probe<'bound>(
-        pdev: &'bound platform::Device<Bound>,
-        &part: &'bound Part,
-    ) -> Result<Setup<'bound, Monitor<'bound>>> {
-        let (dev, irq) = (pdev.as_ref(), pdev.irq_by_index(0)?);
-        let mut clocks = Clocks::default();
-        if part.is_db {
-            clocks.add(dev, Some(c"ipg"))?;
-            clocks.add(dev, Some(c"cnt"))?;
+    fn probe<'bound>(setup: &mut Setup<'bound>, part: &Part) -> Result<(Events, Monitor<'bound>)> {
+        let &(design, identifier, bus_bits) = part;
+        setup.use_irq()?;
+        if design == DataBus {
+            setup.use_clock(Some(c"ipg"))?;
+            setup.use_clock(Some(c"cnt"))?;
+            setup.numbered_name("imx8_db")?;
+        } else {
+            let number = setup.numbered_name("imx8_ddr")?;
+            setup.files.file("alias", fmt!("ddr{}", number))?;
         }
 
-        let instance = Instance::first_free(part.is_db)?;
-        let name = CString::try_from_fmt(fmt!("imx8_{}", instance))?;
-        let mut files = Files::default();
-        if !part.is_db {
-            files.file("alias", &instance)?;
-        }
-        if let Some(identifier) = part.identifier {
+        let files = &mut setup.files;
+        if let Some(identifier) = identifier {
             files.file("identifier", identifier)?;
         }
-        files.capability("filter", u8::from(part.filter == Filter::Shared))?;
-        files.capability("enhanced_filter", u8::from(part.counts_bytes))?;
-        files.capability("super_filter", u8::from(part.filter == Filter::PerCounter))?;
-        events::publish(&mut files, dev, part)?;
-
-        let mut block = Monitor::new(Registers::map(pdev)?, part, instance);
-        clocks.while_on(|| block.try_out(dev))?;
-        Ok(Setup {
-            name,
-            files,
-            block,
-            clocks,
-            irq: Some(irq),
-        })
+        files.capability("filter", u8::from(design.shares_filter()))?;
+        files.capability("enhanced_filter", u8::from(design == ByteFilter))?;
+        files.capability("super_filter", u8::from(design.has_own_filters()))?;
+        let monitor = Monitor::new(setup.registers()?, design);
+        Ok((Events { design, bus_bits }, monitor))
     }
 }
 

@@ -16,18 +16,12 @@ use crate::{
 };
 use kernel::prelude::*;
 use rust_perf::{
-    format::{
-        Config,
-        Field,
-        Word, //
-    },
     free_running::{
         Registration,
         Source,
         MAX_COUNTERS, //
     },
-    scope::Scope,
-    sysfs::Files,
+    prelude::*,
     x86::{
         self,
         Msr, //
@@ -79,17 +73,17 @@ fn register(name: &CStr, scope: Scope, states: &[State]) -> Result<Option<Pmu>> 
     }
 
     let pmu = Registration::new(name, files, scope, Residencies(msrs));
-    match KBox::pin_init(pmu, GFP_KERNEL) {
-        Err(error) if error == EEXIST => {
-            pr_err!(
+    KBox::pin_init(pmu, GFP_KERNEL)
+        .map(Some)
+        .inspect_err(|&error| {
+            if error == EBUSY {
+                pr_err!(
                 "another driver has {}: rmmod and blacklist intel_cstate, or if it is built in, \
                  boot with initcall_blacklist=cstate_pmu_init\n",
                 name
             );
-            Err(EBUSY)
-        }
-        other => other.map(Some),
-    }
+            }
+        })
 }
 
 fn refuse<T>(cause_and_remedy: &str) -> Result<T> {

@@ -10,10 +10,7 @@ use kernel::{
     bitfield,
     prelude::*, //
 };
-use rust_perf::format::{
-    Field,
-    Word, //
-};
+use rust_perf::prelude::*;
 
 bitfield! {
     pub(crate) struct Code(u64) {

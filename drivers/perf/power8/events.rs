@@ -13,7 +13,7 @@ use rust_perf::{
         Cache,
         Hardware, //
     },
-    sysfs::Files, //
+    prelude::*, //
 };
 
 const PM_CYC: u64 = 0x0_001e;
@@ -93,9 +93,7 @@ pub(crate) fn publish(files: &mut Files) -> Result {
     let named = GENERIC
         .iter()
         .filter_map(|&(name, _, code)| Some((name?, code)));
-    for (name, code) in named {
-        files.event(name, &[(EVENT, code)])?;
-    }
+    files.events(EVENT, named)?;
     files.event("mem_access", &[(EVENT, MEM_ACCESS)])?;
     files.event("mem-loads", &[(EVENT, MEM_ACCESS), (MEM_OP, 1)])?;
     files.event("mem-stores", &[(EVENT, MEM_ACCESS), (MEM_OP, 2)])?;

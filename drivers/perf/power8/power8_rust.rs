@@ -21,7 +21,7 @@ use kernel::prelude::*;
 use rust_perf::{
     cpu_core::Registration,
     powerpc,
-    sysfs::Files, //
+    prelude::*, //
 };
 
 /// POWER8E, POWER8NVL and POWER8
@@ -46,16 +46,13 @@ impl kernel::Module for Power8Module {
         let mut files = Files::default();
         files.capability("pmu_name", "POWER8")?;
         events::publish(&mut files)?;
-        match KBox::pin_init(Registration::new(files, Power8::new()), GFP_KERNEL) {
-            Err(error) if error == EEXIST => {
-                pr_err!(
-                    "the built-in driver has the PMU: boot with \
-                     initcall_blacklist=init_ppc64_pmu\n"
-                );
-                Err(EBUSY)
-            }
-            other => other.map(|pmu| Self { _pmu: pmu }),
+        let pmu = KBox::pin_init(Registration::new(files, Power8::new()), GFP_KERNEL);
+        if pmu.as_ref().is_err_and(|&error| error == EBUSY) {
+            pr_err!(
+                "the built-in driver has the PMU: boot with initcall_blacklist=init_ppc64_pmu\n"
+            );
         }
+        Ok(Self { _pmu: pmu? })
     }
 }
 

@@ -33,6 +33,7 @@ use crate::{
     },
     format::Field,
     hotplug,
+    names,
     pmu::{
         self,
         Context, //
@@ -213,13 +214,13 @@ pub struct Registration<C: Core> {
 }
 
 impl<C: Core> Registration<C> {
-    /// Registers `core`. If another driver has the name, the error is `EEXIST`.
+    /// Registers `core`. If another driver has the name, the error is `EBUSY`.
     pub fn new(files: Files, core: C) -> impl PinInit<Self, Error> {
         try_pin_init!(Self {
             pmu <- {
                 // Reserving the hardware would make the other driver's next open fail.
-                if crate::sysfs::pmu_exists(c"cpu") {
-                    return Err(EEXIST);
+                if names::is_taken(c"cpu") {
+                    return Err(EBUSY);
                 }
                 let cpus = PerCpu::new()?;
                 pmu::Pmu::new(c"cpu".try_into()?, files, Ok(CpuPmu { core, cpus }))

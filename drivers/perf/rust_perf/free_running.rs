@@ -234,7 +234,7 @@ pub struct Registration<S: Source> {
 }
 
 impl<S: Source> Registration<S> {
-    /// Registers `source` as the PMU `name`. If that is taken, the error is `EEXIST`.
+    /// Registers `source` as the PMU `name`. If that is taken, the error is `EBUSY`.
     pub fn new(name: &CStr, files: Files, scope: Scope, source: S) -> impl PinInit<Self, Error> {
         let offsets = Default::default();
         let pmu = pmu::Registration::new(

@@ -17,6 +17,13 @@
 /* bindgen cannot evaluate BIT(). */
 static const unsigned int RUST_PERF_EV_CAP_READ_SCOPE __maybe_unused = PERF_EV_CAP_READ_SCOPE;
 
+static DEFINE_MUTEX(naming);
+
+struct mutex *rust_perf_naming_mutex(void)
+{
+	return &naming;
+}
+
 void rust_perf_local64_add(u64 value, local64_t *counter)
 {
 	local64_add(value, counter);

@@ -17,9 +17,9 @@ use crate::{
         NewEvent, //
     },
     format::Field,
+    names,
     scope::Scope,
     sysfs::{
-        self,
         Files,
         Groups, //
     }, //
@@ -194,8 +194,9 @@ impl<T: Operations> Pmu<T> {
     /// before `parent` is removed and before anything that `T` borrows goes away.
     pub(crate) unsafe fn register(&self, parent: Option<&Device>) -> Result {
         // The perf core would notice only after sysfs has logged a stack trace.
-        if sysfs::pmu_exists(&self.name) {
-            return Err(EEXIST);
+        if names::is_taken(&self.name) {
+            // insmod would take `EEXIST` to mean that the module is loaded already.
+            return Err(EBUSY);
         }
         let number = match T::CONTEXT {
             Context::Core => bindings::perf_type_id_PERF_TYPE_RAW as c_int,
@@ -246,7 +247,7 @@ pub struct Registration<T: Operations> {
 }
 
 impl<T: Operations + 'static> Registration<T> {
-    /// Registers `driver` as the PMU `name`. If that is taken, the error is `EEXIST`.
+    /// Registers `driver` as the PMU `name`. If that is taken, the error is `EBUSY`.
     ///
     /// `T` cannot borrow, because safe code can leak the registration. A driver that borrows from
     /// its device lets an adapter hold the registration, as [`crate::uncore`] does.

@@ -10,7 +10,10 @@ use core::ptr::{
     NonNull, //
 };
 use kernel::{
-    device::property::FwNode,
+    device::{
+        property::FwNode,
+        Device, //
+    },
     error::from_err_ptr,
     prelude::*,
     sync::aref::ARef, //
@@ -20,8 +23,9 @@ use kernel::{
 pub struct Channel(ARef<FwNode>);
 
 impl Channel {
-    /// The channel that the `memory-channel` property of `node` refers to.
-    pub fn of(node: &FwNode) -> Option<Self> {
+    /// The channel that the `memory-channel` property of `dev` refers to.
+    pub fn of(dev: &Device) -> Option<Self> {
+        let node = dev.fwnode()?;
         let (node, name) = (ptr::from_ref(node).cast(), c"memory-channel".as_char_ptr());
         // SAFETY: `FwNode` is a transparent wrapper of a valid handle, and `name` is a C string.
         let found = unsafe { bindings::fwnode_find_reference(node, name, 0) };
@@ -41,5 +45,18 @@ impl Channel {
     pub fn bits(&self, possible: &[u32]) -> Option<u32> {
         let bits = self.0.property_read(c"io-width").optional();
         bits.filter(|bits| possible.contains(bits))
+    }
+
+    /// Logs that `events` are missing for want of a channel, of one of `types` and `widths`.
+    #[inline]
+    pub fn ask_for(dev: &Device, events: &str, types: &str, widths: &str) {
+        dev_notice!(
+            dev,
+            "no {} events: add memory-channel, pointing to a jedec,{}-channel node with an io-width \
+             of {}\n",
+            events,
+            types,
+            widths
+        );
     }
 }

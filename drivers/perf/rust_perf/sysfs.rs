@@ -63,6 +63,15 @@ impl Files {
         self.text(Folder::Events, fmt!("{}", name), fmt!("{}", Terms(terms)))
     }
 
+    /// Names each event of a table, whose code is the value of `field`.
+    pub fn events<'a>(
+        &mut self,
+        field: Field,
+        table: impl IntoIterator<Item = (&'a str, impl Into<u64>)>,
+    ) -> Result {
+        (table.into_iter()).try_for_each(|(name, code)| self.event(name, &[(field, code.into())]))
+    }
+
     /// Names an event that counts transfers of `bytes` each, and has perf show it in MiB.
     pub fn byte_event(&mut self, name: &str, terms: &[(Field, u64)], bytes: u32) -> Result {
         self.event(name, terms)?;
@@ -191,28 +200,6 @@ impl Groups {
     /// The null-terminated list of groups. It is valid while `self` lives, and only for reading.
     pub(crate) fn as_raw(&self) -> *mut *const bindings::attribute_group {
         self.list.as_ptr().cast_mut()
-    }
-}
-
-/// Whether `/sys/bus/event_source/devices` has `name`. The perf core exports no way to ask.
-pub(crate) fn pmu_exists(name: &CStr) -> bool {
-    // SAFETY: The platform bus is never unregistered, and the parent of its set is `/sys/bus`.
-    // Each node that is looked up is put after its last use, and a null one is not used.
-    unsafe {
-        let platform = bindings::bus_get_kset(&raw const bindings::platform_bus_type);
-        let buses = (*(*platform).kobj.parent).sd;
-        let mut node = buses;
-        for part in [c"event_source", c"devices", name] {
-            let parent = node;
-            if !parent.is_null() {
-                node = bindings::rust_perf_sysfs_get_dirent(parent, part.as_char_ptr());
-            }
-            if parent != buses {
-                bindings::rust_perf_sysfs_put(parent);
-            }
-        }
-        bindings::rust_perf_sysfs_put(node);
-        !node.is_null()
     }
 }
 

@@ -4,57 +4,19 @@
 
 use crate::{
     events::{
-        Catalog,
-        Request,
         Signal,
-        EVENT,
         TIME_COUNTER, //
     },
-    regs::{
-        self,
-        mp1,
-        mp2,
-        CTL, //
-    },
+    regs::*,
     Family, //
 };
 use core::array;
 use kernel::{
-    device::{
-        Bound,
-        Device, //
-    },
-    io::{
-        poll::read_poll_timeout_atomic,
-        register::Array,
-        Io, //
-    },
+    io::poll::read_poll_timeout_atomic,
     num::Bounded,
-    platform,
-    prelude::*,
-    sync::atomic::{
-        Atomic,
-        AtomicFlag,
-        Relaxed, //
-    },
-    time::Delta, //
+    prelude::*, //
 };
-use rust_perf::{
-    format::{
-        Config,
-        Field, //
-    },
-    uncore::{
-        Block,
-        Change,
-        CounterSet,
-        Counters,
-        Registers, //
-    }, //
-};
-
-/// A counter can overflow in 7.16 s, so the timer may be over 4 s late.
-const COLLECT_PERIOD: Delta = Delta::from_secs(3);
+use rust_perf::uncore::prelude::*;
 
 /// How often to look at BUSY before giving up on a block that does not start or stop.
 const BUSY_POLLS: usize = 1000;
@@ -72,42 +34,25 @@ struct Status {
 }
 
 pub(crate) struct Ddrperfm<'bound> {
-    io: Registers<'bound, { regs::SIZE }>,
-    catalog: Catalog,
+    io: Registers<'bound, SIZE>,
+    family: Family,
+    /// For MP2's DRAMINF.
+    dram_type: Option<u32>,
     /// BUSY was once seen to outlast a STOP, so every STOP has to wait for it.
-    slow_to_stop: AtomicFlag,
+    slow_to_stop: bool,
     /// What was written to CFG or CFG0.
-    selection: Atomic<u32>,
+    selection: u32,
 }
 
 impl<'bound> Ddrperfm<'bound> {
-    pub(crate) fn new(pdev: &'bound platform::Device<Bound>, catalog: Catalog) -> Result<Self> {
-        Ok(Self {
-            io: Registers::map(pdev)?,
-            catalog,
-            slow_to_stop: AtomicFlag::new(false),
-            selection: Atomic::new(0),
-        })
-    }
-
-    /// Checks that the block starts and stops, and learns how promptly. Leaves it stopped.
-    pub(crate) fn try_out(&self, dev: &Device) -> Result {
-        let obeys = |_| {
-            let stopped = !self.stop_and_wait().busy;
-            self.clear(true);
-            self.start();
-            let started = self.await_busy(true).is_ok();
-            stopped && started
-        };
-        let works = (0..TRIAL_STOPS).all(obeys);
-        if self.stop_and_wait().busy || !works {
-            dev_err!(
-                dev,
-                "does not start and stop: check reg and clocks, and that firmware grants access\n"
-            );
-            return Err(ENODEV);
+    pub(crate) fn new(io: Registers<'bound, SIZE>, family: Family, dram_type: Option<u32>) -> Self {
+        Self {
+            io,
+            family,
+            dram_type,
+            slow_to_stop: false,
+            selection: 0,
         }
-        Ok(())
     }
 
     fn start(&self) {
@@ -119,7 +64,7 @@ impl<'bound> Ddrperfm<'bound> {
     }
 
     fn status(&self) -> Status {
-        let (busy, overflowed) = match self.catalog.family {
+        let (busy, overflowed) = match self.family {
             Family::Mp1 => {
                 let status = self.io.read(mp1::STATUS);
                 (status.busy(), status.tovf() || status.covf() != 0)
@@ -137,20 +82,20 @@ impl<'bound> Ddrperfm<'bound> {
         read_poll_timeout_atomic(|| Ok(self.status()), reached, Delta::ZERO, BUSY_POLLS)
     }
 
-    fn stop_and_wait(&self) -> Status {
+    fn stop_and_wait(&mut self) -> Status {
         self.stop();
         let status = self.status();
         if !status.busy {
             return status;
         }
-        self.slow_to_stop.store(true, Relaxed);
+        self.slow_to_stop = true;
         self.await_busy(false).unwrap_or(status)
     }
 
     fn record(&self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
         let io = &self.io;
         for counter in wanted {
-            let value: u32 = match (self.catalog.family, counter) {
+            let value: u32 = match (self.family, counter) {
                 (Family::Mp1, 0..4) => io.read(mp1::CNT::at(counter)).into(),
                 (Family::Mp1, _) => io.read(mp1::TCNT).into(),
                 (Family::Mp2, 0..8) => io.read(mp2::EVCNT::at(counter)).into(),
@@ -163,7 +108,7 @@ impl<'bound> Ddrperfm<'bound> {
     /// Clears all counters: TCNT runs even if nobody wants it, and would freeze the others.
     fn clear(&self, overflowed: bool) {
         let io = &self.io;
-        match self.catalog.family {
+        match self.family {
             Family::Mp1 => {
                 io.write_reg(mp1::CCR::zeroed().with_tclr(true).with_const_cclr::<0xf>());
                 // It is not known whether CCR alone clears the overflow flags.
@@ -180,11 +125,16 @@ impl<'bound> Ddrperfm<'bound> {
     }
 
     /// Stops the block, saves `kept`, calls `meanwhile`, and starts all counters from zero.
-    fn restart(&self, counters: &mut Counters<Signal>, kept: CounterSet, meanwhile: impl FnOnce()) {
+    fn restart(
+        &mut self,
+        counters: &mut Counters<Signal>,
+        kept: CounterSet,
+        meanwhile: impl FnOnce(&Registers<'_, SIZE>),
+    ) {
         let status = self.stop_and_wait();
         self.record(counters, kept);
         self.clear(status.overflowed);
-        meanwhile();
+        meanwhile(&self.io);
         self.start();
         for counter in CounterSet::range(0..TIME_COUNTER + 1) {
             counters.restart(counter, 0);
@@ -197,26 +147,26 @@ impl<'bound> Ddrperfm<'bound> {
 
 impl Block for Ddrperfm<'_> {
     type Signal = Signal;
-    type Request = Request;
 
-    const FORMAT: &'static [Field] = &[EVENT];
     const READ_PAUSES: bool = true;
 
-    fn decode(&self, config: &Config) -> Result<Request> {
-        let code = config.get(EVENT).try_into()?;
-        self.catalog.find(code).ok_or(EINVAL)
+    /// Also learns how promptly the block stops.
+    fn try_out(&mut self) -> bool {
+        let works = (0..TRIAL_STOPS).all(|_| {
+            let stopped = !self.stop_and_wait().busy;
+            self.clear(true);
+            self.start();
+            self.await_busy(true).is_ok() && stopped
+        });
+        !self.stop_and_wait().busy && works
     }
 
-    fn period(&self, _request: Request) -> Delta {
-        COLLECT_PERIOD
-    }
-
-    fn read(&self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
+    fn read(&mut self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
         // Sources disagree on whether START zeroes MP2's counters. After a clear it is all one.
-        if self.catalog.family == Family::Mp2 {
-            return self.restart(counters, counters.running(), || ());
+        if self.family == Family::Mp2 {
+            return self.restart(counters, counters.running(), |_| ());
         }
-        if self.slow_to_stop.load(Relaxed) {
+        if self.slow_to_stop {
             self.stop_and_wait();
         } else {
             self.stop();
@@ -225,20 +175,20 @@ impl Block for Ddrperfm<'_> {
         self.start();
     }
 
-    fn collect(&self, counters: &mut Counters<Signal>) -> Result {
+    fn collect(&mut self, counters: &mut Counters<Signal>) -> Result {
         // BUSY would not do: a read starts a block again that was reset, without setting it up.
-        let selection: u32 = match self.catalog.family {
+        let selection: u32 = match self.family {
             Family::Mp1 => self.io.read(mp1::CFG).into(),
             Family::Mp2 => self.io.read(mp2::CFG0).into(),
         };
-        if selection != self.selection.load(Relaxed) {
+        if selection != self.selection {
             return Err(EIO);
         }
-        self.restart(counters, counters.running(), || ());
+        self.restart(counters, counters.running(), |_| ());
         Ok(())
     }
 
-    fn program(&self, counters: &mut Counters<Signal>, change: Change) {
+    fn program(&mut self, counters: &mut Counters<Signal>, change: Change) {
         if change.after.is_empty() {
             self.stop_and_wait();
             return;
@@ -246,7 +196,7 @@ impl Block for Ddrperfm<'_> {
 
         // Worked out first, to keep the pause short. Idle counters get a selection that is not
         // zero, so that a reset always shows.
-        let (io, enabled) = (&self.io, change.after.bits() & 0xff);
+        let enabled = change.after.bits() & 0xff;
         let signal_set = if enabled == 0 { 3 } else { counters.shared() };
         let cfg = mp1::CFG::zeroed()
             .with_sel(Bounded::from_expr(signal_set & 0x3))
@@ -255,15 +205,15 @@ impl Block for Ddrperfm<'_> {
             Signal::Mp2 { code } if change.after.contains(counter) => code,
             _ => IDLE_CODE,
         }));
-        let dram_type = self.catalog.memory.dram.and_then(|dram| dram.mp2_code);
+        let dram_type = self.dram_type.filter(|_| change.before.is_empty());
 
-        if self.catalog.family == Family::Mp1 {
-            self.selection.store(cfg.into(), Relaxed);
-            return self.restart(counters, change.kept, || io.write_reg(cfg));
+        if self.family == Family::Mp1 {
+            self.selection = cfg.into();
+            return self.restart(counters, change.kept, |io| io.write_reg(cfg));
         }
-        self.selection.store(codes as u32, Relaxed);
-        self.restart(counters, change.kept, || {
-            if let (Some(code), true) = (dram_type, change.before.is_empty()) {
+        self.selection = codes as u32;
+        self.restart(counters, change.kept, |io| {
+            if let Some(code) = dram_type {
                 io.write_reg(mp2::DRAMINF::from(code));
             }
             io.write_reg(mp2::CFG0::from(codes as u32));

@@ -11,18 +11,14 @@ use kernel::{
     macros::kunit_tests, //
 };
 use rust_perf::{
-    format::{
-        Field,
-        Word, //
-    },
-    sysfs::Files,
-    uncore::{
-        self,
-        CounterSet, //
-    }, //
+    sdram::Channel,
+    uncore::prelude::*, //
 };
 
-pub(crate) const EVENT: Field = Field::new("event", Word::Config, 0..=9);
+const EVENT: Field = Field::new("event", Word::Config, 0..=9);
+
+/// A counter can overflow in 7.16 s, so the timer may be over 4 s late.
+const PERIOD: Delta = Delta::from_secs(3);
 
 /// The number that TCNT goes by, after the event counters of either family.
 pub(crate) const TIME_COUNTER: usize = 8;
@@ -162,12 +158,12 @@ impl uncore::Request for Request {
 
 /// The events of one board.
 #[derive(Clone, Copy)]
-pub(crate) struct Catalog {
+pub(crate) struct Events {
     pub(crate) family: Family,
     pub(crate) memory: Memory,
 }
 
-impl Catalog {
+impl Events {
     fn counts(self) -> impl Iterator<Item = (&'static str, u16)> {
         let (common, dfi) = match (self.family, self.memory.dram) {
             (Family::Mp1, _) => (MP1_EVENTS, &[][..]),
@@ -176,23 +172,33 @@ impl Catalog {
         };
         common.iter().chain(dfi).copied()
     }
+}
 
-    pub(crate) fn publish(self, files: &mut Files) -> Result {
-        for (name, code) in self.counts() {
-            files.event(name, &[(EVENT, code.into())])?;
-        }
+impl Catalog for Events {
+    type Request = Request;
+
+    const FORMAT: &'static [Field] = &[EVENT];
+
+    fn publish(&self, files: &mut Files, dev: &Device) -> Result {
+        files.events(EVENT, self.counts())?;
+        let (reads, writes, types) = match self.family {
+            Family::Mp1 => (0x000, 0x001, "{ddr3,lpddr2,lpddr3}"),
+            Family::Mp2 => (MP2_READS, MP2_WRITES, "{ddr3,ddr4,lpddr4}"),
+        };
         if let Some(bytes) = self.memory.burst_bytes() {
-            let (reads, writes) = match self.family {
-                Family::Mp1 => (0x000, 0x001),
-                Family::Mp2 => (MP2_READS, MP2_WRITES),
-            };
             files.byte_event("read_bytes", &[(EVENT, reads.into())], bytes)?;
-            files.byte_event("write_bytes", &[(EVENT, writes.into())], bytes)?;
+            return files.byte_event("write_bytes", &[(EVENT, writes.into())], bytes);
         }
+        let missing = match (self.family, self.memory.dram) {
+            (Family::Mp2, None) => "dfi_is_*, read_bytes or write_bytes",
+            _ => "read_bytes or write_bytes",
+        };
+        Channel::ask_for(dev, missing, types, "8, 16 or 32");
         Ok(())
     }
 
-    pub(crate) fn find(self, code: u16) -> Option<Request> {
+    fn decode(&self, config: &Config) -> Option<Request> {
+        let code = config.get(EVENT) as u16;
         let [high, low] = code.to_be_bytes();
         let signal = match (self.family, code, self.memory.dram) {
             // Each command, with and without auto-precharge.
@@ -211,6 +217,10 @@ impl Catalog {
         let named = self.counts().any(|(_, known)| known == code);
         named.then_some(Request::One(signal))
     }
+
+    fn period(&self, _request: Request) -> Delta {
+        PERIOD
+    }
 }
 
 #[kunit_tests(stm32_ddr_events)]
@@ -226,14 +236,18 @@ mod tests {
         Signal as _, //
     };
 
-    fn catalog(family: Family, dram: Option<&'static Dram>) -> Catalog {
+    fn catalog(family: Family, dram: Option<&'static Dram>) -> Events {
         let bus_bits = Some(32);
         let memory = Memory { dram, bus_bits };
-        Catalog { family, memory }
+        Events { family, memory }
     }
 
-    fn accepted(catalog: Catalog) -> usize {
-        (0..1024).filter_map(|code| catalog.find(code)).count()
+    fn find(catalog: Events, code: u16) -> Option<Request> {
+        catalog.decode(&Config::default().with(EVENT, code.into()))
+    }
+
+    fn accepted(catalog: Events) -> usize {
+        (0..1024).filter_map(|code| find(catalog, code)).count()
     }
 
     #[test]
@@ -256,7 +270,7 @@ mod tests {
     #[test]
     fn masked_writes_are_summed_only_where_they_exist() {
         let terms = |dram| {
-            let writes = catalog(Family::Mp2, Some(dram)).find(MP2_WRITES);
+            let writes = find(catalog(Family::Mp2, Some(dram)), MP2_WRITES);
             writes.map(|request| request.signals().count())
         };
         assert_eq!(terms(&DDR4), Some(2));

@@ -4,10 +4,7 @@
 
 use crate::Family;
 use kernel::{
-    device::{
-        property::FwNode,
-        Device, //
-    },
+    device::Device,
     prelude::*, //
 };
 use rust_perf::sdram::Channel;
@@ -51,7 +48,7 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub(crate) fn describe(node: &FwNode, family: Family) -> Self {
+    pub(crate) fn describe(dev: &Device, family: Family) -> Self {
         let mut drams = [&LPDDR4, &LPDDR3, &LPDDR2, &DDR4, &DDR3]
             .into_iter()
             .filter(|dram| match family {
@@ -59,8 +56,9 @@ impl Memory {
                 Family::Mp2 => dram.mp2_code.is_some(),
             });
 
-        let Some(channel) = Channel::of(node) else {
-            let code: Option<u32> = node.property_read(c"st,dram-type").optional();
+        let Some(channel) = Channel::of(dev) else {
+            let code =
+                (dev.fwnode()).and_then(|node| node.property_read(c"st,dram-type").optional());
             return Self {
                 dram: code.and_then(|code| drams.find(|dram| dram.mp2_code == Some(code))),
                 bus_bits: None,
@@ -75,22 +73,5 @@ impl Memory {
     /// What one read or write command moves.
     pub(crate) fn burst_bytes(self) -> Option<u32> {
         Some(self.dram?.burst_length * self.bus_bits? / 8)
-    }
-
-    /// Logs which events are missing, and how to get them.
-    pub(crate) fn report_gaps(self, dev: &Device, family: Family) {
-        let (missing, types) = match (family, self.dram) {
-            _ if self.burst_bytes().is_some() => return,
-            (Family::Mp1, _) => ("", "ddr3,lpddr2,lpddr3"),
-            (Family::Mp2, Some(_)) => ("", "ddr3,ddr4,lpddr4"),
-            (Family::Mp2, None) => ("dfi_is_*, ", "ddr3,ddr4,lpddr4"),
-        };
-        dev_notice!(
-            dev,
-            "no {}read_bytes or write_bytes events: add memory-channel, pointing to a \
-             jedec,{{{}}}-channel node with an io-width of 8, 16 or 32\n",
-            missing,
-            types
-        );
     }
 }

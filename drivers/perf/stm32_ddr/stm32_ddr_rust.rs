@@ -19,24 +19,13 @@ mod regs;
 
 use crate::{
     block::Ddrperfm,
-    events::Catalog,
+    events::Events,
     memory::Memory, //
 };
-use kernel::{
-    device::Bound,
-    of,
-    platform,
-    prelude::*,
-    time::Delta, //
-};
+use kernel::prelude::*;
 use rust_perf::{
     reset,
-    sysfs::Files,
-    uncore::{
-        self,
-        Clocks,
-        Setup, //
-    }, //
+    uncore::prelude::*, //
 };
 
 const RESET_PULSE: Delta = Delta::from_micros(2);
@@ -52,11 +41,11 @@ kernel::of_device_table!(
     OF_TABLE,
     Family,
     [
-        (of::DeviceId::new(c"st,stm32-ddr-pmu"), Family::Mp1),
-        (of::DeviceId::new(c"st,stm32mp131-ddr-pmu"), Family::Mp1),
-        (of::DeviceId::new(c"st,stm32mp151-ddr-pmu"), Family::Mp1),
-        (of::DeviceId::new(c"st,stm32mp25-ddr-pmu"), Family::Mp2),
-        (of::DeviceId::new(c"st,stm32mp251-ddr-pmu"), Family::Mp2),
+        (DeviceId::new(c"st,stm32-ddr-pmu"), Family::Mp1),
+        (DeviceId::new(c"st,stm32mp131-ddr-pmu"), Family::Mp1),
+        (DeviceId::new(c"st,stm32mp151-ddr-pmu"), Family::Mp1),
+        (DeviceId::new(c"st,stm32mp25-ddr-pmu"), Family::Mp2),
+        (DeviceId::new(c"st,stm32mp251-ddr-pmu"), Family::Mp2),
     ]
 );
 
@@ -65,43 +54,32 @@ struct Stm32Ddr;
 #[vtable]
 impl uncore::Driver for Stm32Ddr {
     type IdInfo = Family;
+    type Catalog = Events;
     type Block<'bound> = Ddrperfm<'bound>;
 
-    const OF_ID_TABLE: of::IdTable<Family> = &OF_TABLE;
+    const OF_ID_TABLE: IdTable<Family> = &OF_TABLE;
 
     fn probe<'bound>(
-        pdev: &'bound platform::Device<Bound>,
-        &family: &'bound Family,
-    ) -> Result<Setup<'bound, Ddrperfm<'bound>>> {
-        let dev = pdev.as_ref();
-        let node = dev.fwnode().ok_or(ENODEV)?;
+        setup: &mut Setup<'bound>,
+        &family: &Family,
+    ) -> Result<(Events, Ddrperfm<'bound>)> {
+        setup.name("ddrperfm")?;
+        setup.files.file("alias", "stm32_ddr_pmu")?;
 
         // On MP25 the block shares the DDR controller's clock, which firmware keeps to itself.
-        let mut clocks = Clocks::default();
-        if family == Family::Mp1 || node.property_present(c"clocks") {
-            clocks.add(dev, None)?;
+        let dev = setup.device();
+        if family == Family::Mp1 || dev.fwnode().ok_or(ENODEV)?.property_present(c"clocks") {
+            setup.use_clock(None)?;
         }
+        let io = setup.registers()?;
+        reset::pulse(dev, RESET_PULSE)?;
 
-        let memory = Memory::describe(node, family);
-        let catalog = Catalog { family, memory };
-        let block = Ddrperfm::new(pdev, catalog)?;
-        clocks.while_on(|| {
-            reset::pulse(dev, RESET_PULSE)?;
-            block.try_out(dev)
-        })?;
-        memory.report_gaps(dev, family);
-
-        let mut files = Files::default();
-        files.file("alias", "stm32_ddr_pmu")?;
-        catalog.publish(&mut files)?;
-
-        Ok(Setup {
-            name: c"ddrperfm".try_into()?,
-            files,
-            block,
-            clocks,
-            irq: None,
-        })
+        let memory = Memory::describe(dev, family);
+        let dram_type = memory.dram.and_then(|dram| dram.mp2_code);
+        Ok((
+            Events { family, memory },
+            Ddrperfm::new(io, family, dram_type),
+        ))
     }
 }
 

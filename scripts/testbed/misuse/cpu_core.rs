@@ -16,9 +16,8 @@ use rust_perf::{
         Wanted, //
     },
     event::NewEvent,
-    format::Field,
     powerpc::Spr,
-    sysfs::Files, //
+    prelude::*, //
 };
 
 #[cfg(not(error = "E0277 Cell<u8> shared"))]

@@ -6,16 +6,11 @@ use crate::keep;
 use core::cell::Cell;
 use kernel::prelude::*;
 use rust_perf::{
-    format::{
-        Config,
-        Field, //
-    },
     free_running::{
         Registration,
         Source, //
     },
-    scope::Scope,
-    sysfs::Files, //
+    prelude::*, //
 };
 
 #[cfg(not(error = "E0277 Cell<u8> shared"))]

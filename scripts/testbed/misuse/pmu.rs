@@ -14,15 +14,11 @@ use rust_perf::{
         Event,
         NewEvent, //
     },
-    format::{
-        Field,
-        Word, //
-    },
     pmu::{
         Operations,
         Registration, //
     },
-    sysfs::Files, //
+    prelude::*, //
 };
 
 #[cfg(not(error = "E0277 Cell<u64> shared"))]

@@ -3,32 +3,14 @@
 //! Misuses of the layer for blocks that the whole system shares.
 
 use crate::keep;
-use core::{
-    cell::Cell,
-    iter, //
-};
+use core::cell::Cell;
 use kernel::{
-    device::Bound,
-    of,
     platform,
-    prelude::*,
-    time::Delta, //
+    prelude::*, //
 };
-use rust_perf::{
-    format::{
-        Config,
-        Field, //
-    },
-    uncore::{
-        self,
-        Adapter,
-        Change,
-        Clocks,
-        CounterSet,
-        Counters,
-        Registers,
-        Setup, //
-    }, //
+use rust_perf::uncore::{
+    prelude::*,
+    Adapter, //
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,74 +24,76 @@ impl uncore::Signal for Any {
     }
 }
 
-impl uncore::Request for Any {
-    type Signal = Self;
-
-    fn signals(self) -> impl Iterator<Item = Self> {
-        iter::once(self)
-    }
-}
-
 #[cfg(not(error = "E0277 Cell<u8> shared"))]
 type Shared = u8;
 // `decode` runs on any CPU, beside all the other methods.
 #[cfg(error = "E0277 Cell<u8> shared")]
 type Shared = Cell<u8>;
 
-pub struct Block<'bound>(Registers<'bound, 4>, Shared);
+pub struct Events(Shared);
 
-impl uncore::Block for Block<'_> {
-    type Signal = Any;
+impl Catalog for Events {
     type Request = Any;
 
     const FORMAT: &'static [Field] = &[];
-    const READ_PAUSES: bool = false;
 
-    fn decode(&self, _config: &Config) -> Result<Any> {
-        Ok(Any)
+    fn publish(&self, _files: &mut Files, _dev: &Device) -> Result {
+        Ok(())
+    }
+
+    fn decode(&self, _config: &Config) -> Option<Any> {
+        Some(Any)
     }
 
     fn period(&self, _request: Any) -> Delta {
         Delta::from_secs(1)
     }
+}
 
-    fn read(&self, counters: &mut Counters<Any>, _wanted: impl Iterator<Item = usize>) {
+pub struct Monitor<'bound>(Registers<'bound, 4>);
+
+impl Block for Monitor<'_> {
+    type Signal = Any;
+
+    fn try_out(&mut self) -> bool {
+        true
+    }
+
+    fn read(&mut self, counters: &mut Counters<Any>, _wanted: impl Iterator<Item = usize>) {
         // They are the driver's only while the layer holds its lock.
         #[cfg(error = "E0521 `counters` escapes")]
         keep(counters);
     }
 
-    fn collect(&self, _counters: &mut Counters<Any>) -> Result {
+    fn collect(&mut self, _counters: &mut Counters<Any>) -> Result {
         Ok(())
     }
 
-    fn program(&self, counters: &mut Counters<Any>, change: Change) {
+    fn program(&mut self, counters: &mut Counters<Any>, change: Change) {
         #[cfg(error = "E0616 `live` private")]
         let () = counters.live = change.after;
     }
 }
 
-kernel::of_device_table!(OF_TABLE, (), [(of::DeviceId::new(c"misuse"), ())]);
+kernel::of_device_table!(OF_TABLE, (), [(DeviceId::new(c"misuse"), ())]);
 
 pub struct Driver;
 
 #[vtable]
 impl uncore::Driver for Driver {
     type IdInfo = ();
-    type Block<'bound> = Block<'bound>;
+    type Catalog = Events;
+    type Block<'bound> = Monitor<'bound>;
 
-    const OF_ID_TABLE: of::IdTable<()> = &OF_TABLE;
+    const OF_ID_TABLE: IdTable<()> = &OF_TABLE;
 
-    fn probe<'bound>(
-        pdev: &'bound platform::Device<Bound>,
-        _info: &'bound (),
-    ) -> Result<Setup<'bound, Block<'bound>>> {
+    fn probe<'bound>(setup: &mut Setup<'bound>, _info: &()) -> Result<(Events, Monitor<'bound>)> {
         // The mapping ends with the binding.
-        #[cfg(error = "E0521 `pdev` escapes")]
-        keep(Registers::<4>::map(pdev));
+        #[cfg(error = "E0521 `setup` escapes")]
+        keep(setup.registers::<4>());
         // The layer touches the block whenever it believes the clocks to be on.
-        #[cfg(error = "E0624 `disable` private")]
-        Clocks::default().disable();
+        #[cfg(error = "E0616 `clocks` private")]
+        let _ = &mut setup.clocks;
         Err(ENODEV)
     }
 }

@@ -14,9 +14,8 @@ use rust_perf::{
         Event,
         NewEvent, //
     },
-    format::Field,
     pmu,
-    sysfs::Files, //
+    prelude::*, //
 };
 
 struct Null;

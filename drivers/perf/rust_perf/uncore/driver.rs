@@ -12,12 +12,14 @@ use super::{
         OVERRUNS, //
     },
     Block,
-    Clocks, //
+    Catalog,
+    Request,
+    Setup, //
 };
 use crate::{
     hotplug,
-    pmu::Pmu,
-    sysfs::Files, //
+    names,
+    pmu::Pmu, //
 };
 use core::{
     marker::PhantomData,
@@ -26,7 +28,6 @@ use core::{
 use kernel::{
     bindings,
     device::{
-        Bound,
         BoundInternal,
         Core,
         Device, //
@@ -41,24 +42,9 @@ use kernel::{
     of,
     platform,
     prelude::*,
-    str::CString,
     types::Opaque,
     ModuleMetadata, //
 };
-
-/// What probing finds.
-pub struct Setup<'bound, B> {
-    /// The PMU's name.
-    pub name: CString,
-    /// Its events and other files.
-    pub files: Files,
-    /// The hardware, at rest.
-    pub block: B,
-    /// The block's clocks, off.
-    pub clocks: Clocks,
-    /// The overflow interrupt, as a backstop for the timer.
-    pub irq: Option<IrqRequest<'bound>>,
-}
 
 /// A platform driver for a [`Block`]. Declare its module with [`crate::module_uncore_driver!`].
 #[vtable]
@@ -66,66 +52,88 @@ pub trait Driver: 'static {
     /// What a row of the device table says about its hardware.
     type IdInfo: 'static;
 
+    /// The events of a device.
+    type Catalog: Catalog + 'static;
+
     /// The hardware, which may borrow from the bound device.
-    type Block<'bound>: Block + 'bound;
+    type Block<'bound>: Block<Signal = <RequestOf<Self> as Request>::Signal> + 'bound;
 
     /// The devices to bind to.
     const OF_ID_TABLE: of::IdTable<Self::IdInfo>;
 
-    /// Finds the block and brings it to rest, whatever state firmware left it in.
+    /// Finds out what the device is, and asks `setup` for what it needs.
     fn probe<'bound>(
-        pdev: &'bound platform::Device<Bound>,
+        setup: &mut Setup<'bound>,
         info: &'bound Self::IdInfo,
-    ) -> Result<Setup<'bound, Self::Block<'bound>>>;
+    ) -> Result<(Self::Catalog, Self::Block<'bound>)>;
 }
 
-type Irq<'bound, B, M> = irq::Registration<'bound, Interrupt<B, M>>;
+pub(super) type RequestOf<D> = <<D as Driver>::Catalog as Catalog>::Request;
+
+type Irq<'bound, D> = irq::Registration<'bound, Interrupt<<D as Driver>::Block<'bound>>>;
 
 /// The driver data of a bound device.
 #[pin_data(PinnedDrop)]
-pub struct Registration<'bound, B: Block, M> {
+pub struct Registration<'bound, D: Driver> {
     // These two are dropped before the PMU that they point to.
     #[pin]
-    hotplug: hotplug::Registration<Pmu<Uncore<B, M>>>,
-    irq: Option<Pin<KBox<Irq<'bound, B, M>>>>,
+    hotplug: hotplug::Registration<Pmu<Uncore<'bound, D>>>,
+    irq: Option<Pin<KBox<Irq<'bound, D>>>>,
     #[pin]
-    pmu: Pmu<Uncore<B, M>>,
+    pmu: Pmu<Uncore<'bound, D>>,
 }
 
-impl<'bound, B: Block + 'bound, M: ModuleMetadata + 'bound> Registration<'bound, B, M> {
+impl<'bound, D: Driver> Registration<'bound, D> {
     /// # Safety
     ///
     /// The result must be dropped within `'bound`.
     unsafe fn new(
-        dev: &'bound Device,
-        setup: Setup<'bound, B>,
-    ) -> impl PinInit<Self, Error> + 'bound {
+        mut setup: Setup<'bound>,
+        info: &'bound D::IdInfo,
+    ) -> Result<impl PinInit<Self, Error> + 'bound> {
+        let (dev, naming) = (setup.device(), names::naming().lock());
+        let (catalog, mut block) = D::probe(&mut setup, info)?;
+        if !block.try_out() {
+            dev_err!(
+                dev,
+                "does not start and stop: check reg and clocks, and that firmware grants access\n"
+            );
+            return Err(ENODEV);
+        }
+        setup.clocks.disable();
+        catalog.publish(&mut setup.files, dev)?;
+        setup.files.event("overruns", &[(OVERRUNS, 1)])?;
+
         let number = setup.irq.as_ref().map(IrqRequest::irq);
-        try_pin_init!(Self {
+        let registration = try_pin_init!(Self {
             // SAFETY: The caller promises the drop.
             pmu <- Pmu::new(setup.name, setup.files, unsafe {
-                Uncore::new(dev, setup.block, setup.clocks, number)
+                Uncore::new(dev, catalog, block, setup.clocks, number)
             }),
             irq: setup.irq.map(|request| {
                 let flags = Flags::NOBALANCING | Flags::NO_THREAD;
                 // SAFETY: `pmu` is pinned and initialised, and is dropped after `irq`. The caller
                 // promises that drop.
                 let handler = unsafe {
-                    let handler = Interrupt::new(&pmu.driver);
-                    irq::Registration::new(request, flags, M::NAME, Ok(handler))
+                    let handler = Interrupt::new(pmu.driver.engine());
+                    irq::Registration::new(request, flags, D::OwnerModule::NAME, Ok(handler))
                 };
                 KBox::pin_init(handler, GFP_KERNEL)
             }).transpose()?,
             // SAFETY: `pmu` is pinned and initialised, and is dropped after `hotplug`.
             hotplug <- unsafe { hotplug::Registration::new(NonNull::from(&*pmu)) },
-        })
-        // SAFETY: `this` is pinned and unregisters when dropped, which the caller promises in time.
-        .pin_chain(move |this| unsafe { this.pmu.register(Some(dev)) })
+        });
+        Ok(registration.pin_chain(move |this| {
+            let _until_the_name_is_taken = naming;
+            // SAFETY: `this` is pinned and unregisters when dropped, which the caller promises in
+            // time.
+            unsafe { this.pmu.register(Some(dev)) }
+        }))
     }
 }
 
 #[pinned_drop]
-impl<B: Block, M> PinnedDrop for Registration<'_, B, M> {
+impl<D: Driver> PinnedDrop for Registration<'_, D> {
     fn drop(self: Pin<&mut Self>) {
         // SAFETY: Nobody else can reach `self`.
         unsafe { self.pmu.unregister() };
@@ -136,15 +144,12 @@ impl<B: Block, M> PinnedDrop for Registration<'_, B, M> {
 /// kernel crate's adapter lacks.
 pub struct Adapter<T>(PhantomData<T>);
 
-type Data<'bound, T> =
-    Registration<'bound, <T as Driver>::Block<'bound>, <T as Driver>::OwnerModule>;
-
 /// Private, or a driver could call `probe` itself and leak the result.
 struct Platform<T>(PhantomData<T>);
 
 impl<T: Driver> platform::Driver for Platform<T> {
     type IdInfo = T::IdInfo;
-    type Data<'bound> = Data<'bound, T>;
+    type Data<'bound> = Registration<'bound, T>;
 
     const OF_ID_TABLE: Option<of::IdTable<T::IdInfo>> = Some(T::OF_ID_TABLE);
 
@@ -152,12 +157,10 @@ impl<T: Driver> platform::Driver for Platform<T> {
         pdev: &'bound platform::Device<Core<'_>>,
         info: Option<&'bound T::IdInfo>,
     ) -> impl PinInit<Self::Data<'bound>, Error> + 'bound {
-        let pdev: &'bound platform::Device<Bound> = pdev;
         pin_init::pin_init_scope(move || {
-            let mut setup = T::probe(pdev, info.ok_or(ENODEV)?)?;
-            setup.files.event("overruns", &[(OVERRUNS, 1)])?;
+            let setup = Setup::new(pdev, T::OwnerModule::NAME)?;
             // SAFETY: The driver core drops the driver data while unbinding, within `'bound`.
-            Ok(unsafe { Registration::new(pdev.as_ref(), setup) })
+            unsafe { Registration::new(setup, info.ok_or(ENODEV)?) }
         })
     }
 }
@@ -177,10 +180,11 @@ impl<T: Driver> Adapter<T> {
     /// # Safety
     ///
     /// `dev` must be bound to this driver for `'a`.
-    unsafe fn uncore<'a>(dev: *mut bindings::device) -> &'a Uncore<T::Block<'a>, T::OwnerModule> {
-        // SAFETY: `dev` is bound to this driver, so its driver data is a `Data`.
-        let data =
-            unsafe { Device::<BoundInternal>::from_raw(dev).drvdata_borrow::<Data<'a, T>>() };
+    unsafe fn uncore<'a>(dev: *mut bindings::device) -> &'a Uncore<'a, T> {
+        // SAFETY: `dev` is bound to this driver, so its driver data is a `Registration`.
+        let data = unsafe {
+            Device::<BoundInternal>::from_raw(dev).drvdata_borrow::<Registration<'a, T>>()
+        };
         &data.get_ref().pmu.driver
     }
 
@@ -205,7 +209,7 @@ impl<T: Driver> Adapter<T> {
 // SAFETY: The layout and the driver data are those of the platform adapter that does the probing.
 unsafe impl<T: Driver> driver::DriverLayout for Adapter<T> {
     type DriverType = bindings::platform_driver;
-    type DriverData<'bound> = Data<'bound, T>;
+    type DriverData<'bound> = Registration<'bound, T>;
 
     const DEVICE_DRIVER_OFFSET: usize = platform::Adapter::<Platform<T>>::DEVICE_DRIVER_OFFSET;
 }

@@ -3,8 +3,10 @@
 //! The one CPU that has a block's events and takes its interrupt.
 
 use super::{
+    engine::Engine,
     users::Uncore,
-    Block, //
+    Block,
+    Driver, //
 };
 use crate::{
     bindings,
@@ -22,7 +24,7 @@ use kernel::{
     }, //
 };
 
-impl<B: Block, M> Uncore<B, M> {
+impl<D: Driver> Uncore<'_, D> {
     /// Makes `cpu` the owner if the present one is `expected`, and returns the owner.
     fn hand_over(&self, expected: Option<CpuId>, cpu: CpuId) -> CpuId {
         let mut users = self.users.lock();
@@ -38,7 +40,7 @@ impl<B: Block, M> Uncore<B, M> {
     }
 }
 
-impl<B: Block, M> hotplug::Handler for Pmu<Uncore<B, M>> {
+impl<D: Driver> hotplug::Handler for Pmu<Uncore<'_, D>> {
     fn online(&self, cpu: CpuId) {
         self.driver.hand_over(None, cpu);
     }
@@ -59,28 +61,28 @@ impl<B: Block, M> hotplug::Handler for Pmu<Uncore<B, M>> {
 /// # Invariants
 ///
 /// The pointer is valid, and the value is used only as the handler of an unthreaded interrupt.
-pub(super) struct Interrupt<B: Block, M>(NonNull<Uncore<B, M>>);
+pub(super) struct Interrupt<B: Block>(NonNull<Engine<B>>);
 
-// SAFETY: It acts as a shared reference to an `Uncore`, which is `Sync`.
-unsafe impl<B: Block, M> Send for Interrupt<B, M> {}
+// SAFETY: It acts as a shared reference to an `Engine`, which is `Sync`.
+unsafe impl<B: Block> Send for Interrupt<B> {}
 
 // SAFETY: As above.
-unsafe impl<B: Block, M> Sync for Interrupt<B, M> {}
+unsafe impl<B: Block> Sync for Interrupt<B> {}
 
-impl<B: Block, M> Interrupt<B, M> {
+impl<B: Block> Interrupt<B> {
     /// # Safety
     ///
-    /// `uncore` must outlive the result, which must be registered with `NO_THREAD` or not at all.
-    pub(super) unsafe fn new(uncore: &Uncore<B, M>) -> Self {
-        Self(uncore.into())
+    /// `engine` must outlive the result, which must be registered with `NO_THREAD` or not at all.
+    pub(super) unsafe fn new(engine: &Engine<B>) -> Self {
+        Self(engine.into())
     }
 }
 
-impl<B: Block, M> irq::Handler for Interrupt<B, M> {
+impl<B: Block> irq::Handler for Interrupt<B> {
     fn handle(&self) -> IrqReturn {
         // SAFETY: By the type invariants. An unthreaded handler runs as an ordinary interrupt.
-        let (uncore, irqs) = unsafe { (self.0.as_ref(), IrqsOff::assume()) };
-        if uncore.engine().interrupt(&irqs) {
+        let (engine, irqs) = unsafe { (self.0.as_ref(), IrqsOff::assume()) };
+        if engine.interrupt(&irqs) {
             IrqReturn::Handled
         } else {
             IrqReturn::None

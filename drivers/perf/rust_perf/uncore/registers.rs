@@ -35,11 +35,9 @@ const PLAIN: bool = cfg!(all(
 pub struct Registers<'bound, const SIZE: usize>(IoMem<'bound, SIZE>);
 
 impl<'bound, const SIZE: usize> Registers<'bound, SIZE> {
-    /// Maps the first `reg` entry of `pdev`.
-    ///
     /// The range is not claimed: in Linux 7.3 an `ExclusiveIoMem` of a device tree node is never
     /// released, so the device could not be bound a second time.
-    pub fn map(pdev: &'bound platform::Device<Bound>) -> Result<Self> {
+    pub(super) fn map(pdev: &'bound platform::Device<Bound>) -> Result<Self> {
         let request = pdev.io_request_by_index(0).ok_or(EINVAL);
         let mem = request.and_then(|request| request.iomap_sized());
         mem.map(Self).inspect_err(|error| {

@@ -3,18 +3,19 @@
 //! The PMU of a block: who has it open, on which CPU, and whether it needs power.
 
 use super::{
+    bank::Bank,
+    clocks::Clocks,
+    driver::RequestOf,
     engine::{
         Engine,
         Tap, //
     },
-    timer::{
-        Periodic,
-        Tick, //
-    },
+    timer::Periodic,
     Block,
-    Clocks,
+    Catalog,
     CounterSet,
     Counters,
+    Driver,
     Request, //
 };
 use crate::{
@@ -23,25 +24,19 @@ use crate::{
         Event,
         NewEvent, //
     },
-    format::{
-        Config,
-        Field,
-        Word, //
-    },
     pmu::{
         Operations,
         Transaction, //
-    }, //
+    },
+    prelude::*, //
 };
-use core::marker::PhantomData;
 use kernel::{
     cpu::CpuId,
     device::Device,
     new_mutex,
     prelude::*,
     sync::Mutex,
-    time::Delta,
-    ModuleMetadata, //
+    time::Delta, //
 };
 
 pub(super) const OVERRUNS: Field = Field::new("overruns", Word::Config, 63..=63);
@@ -52,7 +47,6 @@ const SHORTEST_PERIOD: Delta = Delta::from_millis(1);
 /// # Invariants
 ///
 /// The clocks are on and the timer runs if and only if `powered` is set.
-#[derive(Default)]
 pub(super) struct Users {
     pub(super) open: usize,
     pub(super) owner: Option<CpuId>,
@@ -60,26 +54,25 @@ pub(super) struct Users {
     period: Option<Delta>,
     suspended: bool,
     powered: bool,
+    clocks: Clocks,
 }
 
-/// The PMU of block `B`, in module `M`.
 #[pin_data]
-pub(super) struct Uncore<B: Block, M> {
+pub(super) struct Uncore<'bound, D: Driver> {
     #[pin]
-    timer: Periodic<Engine<B>>,
+    timer: Periodic<Engine<D::Block<'bound>>>,
     #[pin]
     pub(super) users: Mutex<Users>,
-    clocks: Clocks,
+    catalog: D::Catalog,
     pub(super) irq: Option<u32>,
-    module: PhantomData<fn() -> M>,
 }
 
-impl<B: Block, M> Uncore<B, M> {
+impl<'bound, D: Driver> Uncore<'bound, D> {
     /// The block's fields, and then as many copies of the layer's as there is room for.
     const FIELDS: &'static [Field; 32] = &{
         let (mut fields, mut at) = ([OVERRUNS; 32], 0);
-        while at < B::FORMAT.len() {
-            fields[at] = B::FORMAT[at];
+        while at < D::Catalog::FORMAT.len() {
+            fields[at] = D::Catalog::FORMAT[at];
             at += 1;
         }
         fields
@@ -87,26 +80,38 @@ impl<B: Block, M> Uncore<B, M> {
 
     /// # Safety
     ///
-    /// The result must be dropped before what `block` borrows goes away.
+    /// The result must be dropped within `'bound`.
     pub(super) unsafe fn new(
-        dev: &Device,
-        block: B,
+        dev: &'bound Device,
+        catalog: D::Catalog,
+        block: D::Block<'bound>,
         clocks: Clocks,
         irq: Option<u32>,
-    ) -> impl PinInit<Self, Error> {
-        let engine = Engine::new(block, dev);
+    ) -> impl PinInit<Self, Error> + 'bound {
         try_pin_init!(Self {
-            timer <- Periodic::new(engine),
-            users <- new_mutex!(Users::default()),
-            clocks,
+            timer <- Periodic::new(Engine::new(block, dev)),
+            users <- new_mutex!(Users {
+                open: 0,
+                owner: None,
+                period: None,
+                suspended: false,
+                powered: false,
+                clocks,
+            }),
+            catalog,
             irq,
-            module: PhantomData,
         })
     }
 
     #[inline]
-    pub(super) fn engine(&self) -> &Engine<B> {
+    pub(super) fn engine(&self) -> &Engine<D::Block<'bound>> {
         &self.timer.target
+    }
+
+    #[inline]
+    fn with_bank(&self, _locked: &Users, work: impl FnOnce(&mut Bank<D::Block<'bound>>)) {
+        // SAFETY: Only a task outside the counting callbacks can hold a mutex.
+        unsafe { self.engine().with_bank(work) };
     }
 
     /// Makes sure that the block has power, and is collected at least every `period`.
@@ -127,10 +132,9 @@ impl<B: Block, M> Uncore<B, M> {
         if users.powered {
             // Starting the timer over must not put off a collection that is due.
             self.timer.stop();
-            // SAFETY: Only a task outside the counting callbacks can hold a mutex.
-            unsafe { IrqsOff::during(|irqs| self.engine().tick(irqs)) };
+            self.with_bank(users, Bank::collect_soon);
         } else {
-            self.clocks.enable()?;
+            users.clocks.enable()?;
         }
         // SAFETY: The timer is stopped, `users` is locked, and `new` requires the drop.
         unsafe { self.timer.start(period.max(SHORTEST_PERIOD)) };
@@ -143,15 +147,14 @@ impl<B: Block, M> Uncore<B, M> {
     fn power_off(&self, users: &mut Users) {
         if users.powered {
             self.timer.stop();
-            self.clocks.disable();
+            users.clocks.disable();
             users.powered = false;
         }
     }
 
     pub(super) fn suspend(&self) {
         let mut users = self.users.lock();
-        // SAFETY: Only a task outside the counting callbacks can hold a mutex.
-        unsafe { IrqsOff::during(|irqs| self.engine().set_suspended(true, irqs)) };
+        self.with_bank(&users, |bank| bank.set_suspended(true));
         users.suspended = true;
         self.power_off(&mut users);
     }
@@ -164,8 +167,7 @@ impl<B: Block, M> Uncore<B, M> {
             self.power_on(&mut users, period)
                 .inspect_err(|_| users.suspended = true)?;
         }
-        // SAFETY: Only a task outside the counting callbacks can hold a mutex.
-        unsafe { IrqsOff::during(|irqs| self.engine().set_suspended(false, irqs)) };
+        self.with_bank(&users, |bank| bank.set_suspended(false));
         Ok(())
     }
 }
@@ -185,17 +187,17 @@ fn check_group<R: Request>(event: &NewEvent<Tap<R>>, request: Option<R>) -> Resu
 }
 
 #[vtable]
-impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
-    type OwnerModule = M;
-    type EventData = Tap<B::Request>;
+impl<D: Driver> Operations for Uncore<'_, D> {
+    type OwnerModule = D::OwnerModule;
+    type EventData = Tap<RequestOf<D>>;
 
-    const FORMAT: &'static [Field] = Self::FIELDS.split_at(B::FORMAT.len() + 1).0;
+    const FORMAT: &'static [Field] = Self::FIELDS.split_at(D::Catalog::FORMAT.len() + 1).0;
 
     #[inline]
     fn event_init(&self, event: &mut NewEvent<Self::EventData>) -> Result<Self::EventData> {
-        let (block, config) = (&self.engine().block, event.config());
+        let config = event.config();
         let request = match config.get(OVERRUNS) {
-            0 => Some(block.decode(&config)?),
+            0 => Some(self.catalog.decode(&config).ok_or(EINVAL)?),
             _ if config.is_within(&const { Config::covered_by(&[OVERRUNS]) }) => None,
             _ => return Err(EINVAL),
         };
@@ -208,7 +210,7 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
         let mut users = self.users.lock();
         event.set_cpu(group_cpu.or(users.owner).ok_or(ENODEV)?);
         if let Some(request) = request {
-            self.power_on(&mut users, block.period(request))?;
+            self.power_on(&mut users, self.catalog.period(request))?;
         }
         users.open = users.open.wrapping_add(1);
         Ok(Tap::new(request))
@@ -219,8 +221,7 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
         let mut users = self.users.lock();
         users.open = users.open.wrapping_sub(1);
         if users.open == 0 {
-            // SAFETY: Only a task outside the counting callbacks can hold a mutex.
-            unsafe { IrqsOff::during(|irqs| self.engine().trim(irqs)) };
+            self.with_bank(&users, Bank::trim);
             self.power_off(&mut users);
             users.period = None;
         }
@@ -248,14 +249,14 @@ impl<B: Block, M: ModuleMetadata> Operations for Uncore<B, M> {
 
     #[inline]
     fn start_txn(&self, kind: Transaction, irqs: &IrqsOff) {
-        if B::READ_PAUSES && kind == Transaction::Read {
+        if D::Block::READ_PAUSES && kind == Transaction::Read {
             self.engine().begin_group_read(irqs);
         }
     }
 
     #[inline]
     fn commit_txn(&self, irqs: &IrqsOff) -> Result {
-        if B::READ_PAUSES {
+        if D::Block::READ_PAUSES {
             self.engine().end_group_read(irqs);
         }
         Ok(())

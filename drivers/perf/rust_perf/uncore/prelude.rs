@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What a driver on this layer needs, beside [`kernel::prelude`].
+
+#[doc(no_inline)]
+pub use crate::{
+    prelude::*,
+    uncore::{
+        self,
+        Block,
+        Catalog,
+        Change,
+        CounterSet,
+        Counters,
+        Registers,
+        Setup, //
+    }, //
+};
+
+#[doc(no_inline)]
+pub use kernel::{
+    device::Device,
+    io::{
+        register,
+        register::Array,
+        Io, //
+    },
+    of::{
+        DeviceId,
+        IdTable, //
+    },
+    time::Delta, //
+};
