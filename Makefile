@@ -22,18 +22,23 @@ folder = $(if $(strip $(word 2,x$(1)x) $(foreach sign,$(unfit),$(findstring $(si
 
 # Yocto names the kernel KERNEL_SRC.
 kernel = $(call folder,$(or $(KDIR),$(KERNEL_SRC),/lib/modules/$(shell uname -r)/build))
+output = $(call folder,$(or $(MO),build/modules))
 kbuild = $(if $(wildcard $(kernel)/Makefile),, \
 	$(error There is no kernel in $(kernel): install its headers, or point KDIR= at a built Linux 7.3)) \
-	$(MAKE) -C $(kernel) M=$(call folder,$(CURDIR)) MO=$(call folder,$(or $(MO),build/modules)) \
+	$(MAKE) -C $(kernel) M=$(call folder,$(CURDIR)) MO=$(output) \
 	INSTALL_MOD_PATH=$(call folder,$(INSTALL_MOD_PATH))
 
 release = rust-pmu-$(shell sed -n '1s/.*(\(.*\)).*/\1/p' scripts/packaging/debian/changelog)
 
 .PHONY: modules modules_install rust-analyzer clean dist deb help
-.PHONY: run shell test test-install bench stress ddrtop
+.PHONY: run shell test test-install bench stress ddrtop doc
 
-modules modules_install rust-analyzer:
+modules modules_install:
 	+$(strip $(kbuild)) $@
+
+rust-analyzer: modules
+	+$(strip $(kbuild)) $@
+	scripts/packaging/rust-project $(CURDIR) $(strip $(output))
 
 clean:
 	+$(if $(MO),$(strip $(kbuild)) $@)
@@ -62,6 +67,9 @@ run shell test test-install bench stress:
 ddrtop:
 	@for arch in arm arm64; do scripts/testbed/enter scripts/testbed/setup/programs $$arch ddrtop || exit; done
 
+doc:
+	@scripts/testbed/enter scripts/testbed/doc
+
 define help
 Under QEMU, setting up whatever is missing:
   make run              Boot a board, load its driver and run perf stat
@@ -71,6 +79,7 @@ Under QEMU, setting up whatever is missing:
   make bench            Costs beside the C drivers, also in build/bench.csv
   make stress           The long campaign, on debugging kernels
   make ddrtop           Static ddrtop programs for boards, in build/ddrtop
+  make doc              The manual and the API reference, in build/doc
 
   BOARD=name            $(boards)
   CMD='command'         What `make run` runs in the guest
@@ -84,7 +93,7 @@ Under QEMU, setting up whatever is missing:
 For your own kernel, in KDIR=folder (by default the running one):
   make                  Build the modules into build/modules
   make modules_install  Install them
-  make rust-analyzer    Write build/modules/rust-project.json
+  make rust-analyzer    Write build/modules/rust-project.json; needs jq
   make clean            Remove build/
 
   MO=folder             Build there, and let `make clean` clean only that

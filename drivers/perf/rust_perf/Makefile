@@ -48,6 +48,16 @@ endef
 $(eval $(call rust-perf-rules,$(rust-perf-m),$(RUST_PERF_SAMPLING)))
 $(eval $(call rust-perf-rules,$(rust-perf-y),y))
 
+# With RUST_PERF_DOC=folder, writes the reference there and compiles its examples.
+always-$(if $(RUST_PERF_DOC),y) += rustdoc
+rust-perf-rustdoc = RUST_PERF_BINDINGS=$(abspath $(rust-perf-bindings)) \
+	$(filter-out --emit=% --out-dir $(dir $@),$(rust_common_cmd)) $<
+$(obj)/rustdoc: private RUSTC_OR_CLIPPY = $(RUSTDOC)
+$(obj)/rustdoc: $(src)/$(rust-perf)/rust_perf.rs $(obj)/$(rust-perf)/rust_perf.o FORCE
+	$(Q)$(rust-perf-rustdoc) --out-dir $(RUST_PERF_DOC) \
+		$(foreach crate,core kernel macros pin_init,--extern-html-root-url $(crate)=https://rust.docs.kernel.org)
+	$(Q)$(rust-perf-rustdoc) --test --no-run -L $(obj)/$(rust-perf) --extern rust_perf
+
 # The kernel's bindings lack perf, and its bindgen rule is out of a module's reach.
 rust-perf-target-arm := arm-linux-gnueabi
 rust-perf-target-arm64 := aarch64-linux-gnu

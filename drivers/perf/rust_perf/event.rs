@@ -32,7 +32,7 @@ use kernel::{
 ///
 /// # Invariants
 ///
-/// The event is valid, and [`data_slot`] holds a valid `D`.
+/// The event is valid, and `data_slot` holds a valid `D`.
 #[repr(transparent)]
 pub struct Event<D>(Opaque<bindings::perf_event>, PhantomData<D>);
 

@@ -3,6 +3,19 @@
 //! The layout of an event's configuration words.
 //!
 //! One [`Field`] both parses a request and makes its file in `format/`, so the two agree.
+//!
+//! # Examples
+//!
+//! ```
+//! use rust_perf::prelude::*;
+//!
+//! // Users write `pmu/event=3,port=1/`.
+//! const EVENT: Field = Field::new("event", Word::Config, 0..=7);
+//! const PORT: Field = Field::new("port", Word::Config1, 4..=5);
+//!
+//! let config = Config::default().with(EVENT, 3).with(PORT, 1);
+//! assert_eq!(config.get(EVENT), 3);
+//! ```
 
 use core::ops::RangeInclusive;
 use kernel::{

@@ -9,6 +9,43 @@
 //! - An event misses nothing when the perf core reschedules it for the sake of another.
 //! - An event moves to another CPU of its domain when its own goes offline.
 //! - Counts go on across a sleep that resets the counters.
+//!
+//! # Examples
+//!
+//! ```
+//! use kernel::prelude::*;
+//! use rust_perf::{clock, free_running::{Registration, Source}, prelude::*};
+//!
+//! struct Uptime;
+//!
+//! #[vtable]
+//! impl Source for Uptime {
+//!     type Counter = ();
+//!
+//!     const FORMAT: &'static [Field] = &[];
+//!     const RESETS_IN_SLEEP: bool = false;
+//!
+//!     fn decode(&self, _config: &Config) -> u64 {
+//!         0
+//!     }
+//!
+//!     fn counter(&self, number: usize) -> Option<()> {
+//!         (number == 0).then_some(())
+//!     }
+//!
+//!     fn read((): ()) -> Option<u64> {
+//!         Some(clock::boottime())
+//!     }
+//! }
+//!
+//! fn register() -> impl PinInit<Registration<Uptime>, Error> {
+//!     Registration::new(c"uptime", Files::default(), Scope::System, Uptime)
+//! }
+//! # struct Module;
+//! # impl kernel::Module for Module { fn init(_: &'static ThisModule) -> Result<Self> { Ok(Self) } }
+//! # module! { type: Module, name: "uptime", license: "GPL", }
+//! # fn main() {}
+//! ```
 
 mod odometer;
 

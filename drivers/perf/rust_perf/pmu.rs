@@ -4,6 +4,54 @@
 //!
 //! Requests that the PMU's [`Context`] rules out get [`Operations::UNSUPPORTED`], and those with a
 //! bit outside [`Operations::FORMAT`] get `EINVAL`, before the driver sees them.
+//!
+//! # Examples
+//!
+//! A PMU whose events count how often they are read:
+//!
+//! ```
+//! use kernel::prelude::*;
+//! use rust_perf::{context::IrqsOff, event::{Event, NewEvent}, pmu, prelude::*};
+//!
+//! struct Reads;
+//!
+//! #[vtable]
+//! impl pmu::Operations for Reads {
+//!     type EventData = ();
+//!
+//!     const FORMAT: &'static [Field] = &[];
+//!
+//!     fn event_init(&self, _event: &mut NewEvent<()>) -> Result {
+//!         Ok(())
+//!     }
+//!
+//!     fn add(&self, _event: &Event<()>, _irqs: &IrqsOff) -> Result {
+//!         Ok(())
+//!     }
+//!
+//!     fn del(&self, _event: &Event<()>, _irqs: &IrqsOff) {}
+//!
+//!     fn read(&self, event: &Event<()>) {
+//!         event.add_count(1);
+//!     }
+//! }
+//!
+//! struct Module(Pin<KBox<pmu::Registration<Reads>>>);
+//!
+//! impl kernel::Module for Module {
+//!     fn init(_module: &'static ThisModule) -> Result<Self> {
+//!         let pmu = pmu::Registration::new(c"reads", Files::default(), Ok(Reads));
+//!         KBox::pin_init(pmu, GFP_KERNEL).map(Self)
+//!     }
+//! }
+//!
+//! module! {
+//!     type: Module,
+//!     name: "reads_pmu",
+//!     license: "GPL",
+//! }
+//! # fn main() {}
+//! ```
 
 mod callbacks;
 mod migration;
@@ -250,7 +298,7 @@ impl<T: Operations + 'static> Registration<T> {
     /// Registers `driver` as the PMU `name`. If that is taken, the error is `EBUSY`.
     ///
     /// `T` cannot borrow, because safe code can leak the registration. A driver that borrows from
-    /// its device lets an adapter hold the registration, as [`crate::uncore`] does.
+    /// its device lets an adapter hold the registration, as `uncore` does.
     pub fn new(
         name: &CStr,
         files: Files,

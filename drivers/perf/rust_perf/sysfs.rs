@@ -44,6 +44,22 @@ struct File {
 }
 
 /// The files that describe a PMU to perf. Registration adds `format/` and `cpumask`.
+///
+/// # Examples
+///
+/// ```
+/// use kernel::prelude::*;
+/// use rust_perf::prelude::*;
+///
+/// const EVENT: Field = Field::new("event", Word::Config, 0..=7);
+///
+/// fn describe(files: &mut Files) -> Result {
+///     files.file("identifier", "SOC1")?;
+///     files.events(EVENT, [("reads", 1u8), ("writes", 2)])?;
+///     // Each read moves 64 bytes.
+///     files.byte_event("read_bytes", &[(EVENT, 1)], 64)
+/// }
+/// ```
 #[derive(Default)]
 pub struct Files(KVec<File>);
 

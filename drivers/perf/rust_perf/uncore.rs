@@ -19,6 +19,129 @@
 //! - It offers the event `overruns`, which counts each time that counts were lost, and sets up a
 //!   block again that has stopped.
 //! - It serialises the driver's methods, and turns away a read that interrupts one.
+//!
+//! # Examples
+//!
+//! A whole driver, for four counters that wrap, each with a register that selects its signal:
+//!
+//! ```
+//! use kernel::prelude::*;
+//! use rust_perf::uncore::prelude::*;
+//!
+//! register! {
+//!     SELECT(u32)[4] @ 0x00 {
+//!         31:31 enable => bool;
+//!         7:0 code;
+//!     }
+//!     COUNT(u32)[4] @ 0x10 {
+//!         31:0 value;
+//!     }
+//! }
+//!
+//! const EVENT: Field = Field::new("event", Word::Config, 0..=7);
+//!
+//! #[derive(Clone, Copy, Default, PartialEq)]
+//! struct Code(u8);
+//!
+//! impl uncore::Signal for Code {
+//!     const COUNTERS: usize = 4;
+//!
+//!     fn counters(self) -> CounterSet {
+//!         CounterSet::range(0..4)
+//!     }
+//! }
+//!
+//! struct Events;
+//!
+//! impl Catalog for Events {
+//!     type Request = Code;
+//!
+//!     const FORMAT: &'static [Field] = &[EVENT];
+//!
+//!     fn publish(&self, files: &mut Files, _dev: &Device) -> Result {
+//!         files.events(EVENT, [("reads", 1u8), ("writes", 2)])
+//!     }
+//!
+//!     fn decode(&self, config: &Config) -> Option<Code> {
+//!         Some(Code(config.get(EVENT) as u8))
+//!     }
+//!
+//!     // At 1 GHz a counter wraps in 4.3 s.
+//!     fn period(&self, _code: Code) -> Delta {
+//!         Delta::from_secs(2)
+//!     }
+//! }
+//!
+//! struct Monitor<'bound>(Registers<'bound, 0x20>);
+//!
+//! impl Monitor<'_> {
+//!     // The remainder proves to the compiler that the register exists.
+//!     fn select(&self, counter: usize, code: Option<Code>) {
+//!         let select = SELECT::zeroed().with_enable(code.is_some());
+//!         self.0.write(SELECT::at(counter % 4), select.with_code(code.unwrap_or_default().0));
+//!     }
+//!
+//!     fn count(&self, counter: usize) -> u32 {
+//!         self.0.read(COUNT::at(counter % 4)).into()
+//!     }
+//! }
+//!
+//! impl Block for Monitor<'_> {
+//!     type Signal = Code;
+//!
+//!     fn try_out(&mut self) -> bool {
+//!         self.select(0, Some(Code(1)));
+//!         let obeys = self.0.read(SELECT::at(0)).code().get() == 1;
+//!         (0..4).for_each(|counter| self.select(counter, None));
+//!         obeys
+//!     }
+//!
+//!     fn program(&mut self, counters: &mut Counters<Code>, change: Change) {
+//!         for counter in change.before - change.after {
+//!             self.select(counter, None);
+//!         }
+//!         for counter in change.after - change.kept {
+//!             self.select(counter, Some(counters.signal(counter)));
+//!             counters.restart(counter, self.count(counter));
+//!         }
+//!     }
+//!
+//!     fn read(&mut self, counters: &mut Counters<Code>, wanted: impl Iterator<Item = usize>) {
+//!         wanted.for_each(|counter| counters.record(counter, self.count(counter)));
+//!     }
+//!
+//!     fn collect(&mut self, counters: &mut Counters<Code>) -> Result {
+//!         self.read(counters, counters.running());
+//!         Ok(())
+//!     }
+//! }
+//!
+//! kernel::of_device_table!(OF_TABLE, (), [(DeviceId::new(c"vendor,bus-pmu"), ())]);
+//!
+//! struct BusPmu;
+//!
+//! #[vtable]
+//! impl uncore::Driver for BusPmu {
+//!     type IdInfo = ();
+//!     type Catalog = Events;
+//!     type Block<'bound> = Monitor<'bound>;
+//!
+//!     const OF_ID_TABLE: IdTable<()> = &OF_TABLE;
+//!
+//!     fn probe<'bound>(setup: &mut Setup<'bound>, _: &()) -> Result<(Events, Monitor<'bound>)> {
+//!         setup.numbered_name("bus")?;
+//!         Ok((Events, Monitor(setup.registers()?)))
+//!     }
+//! }
+//!
+//! rust_perf::module_uncore_driver! {
+//!     type: BusPmu,
+//!     name: "bus_pmu",
+//!     description: "Bus monitor",
+//!     license: "GPL",
+//! }
+//! # fn main() {}
+//! ```
 
 mod allocator;
 mod bank;

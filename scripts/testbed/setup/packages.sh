@@ -35,6 +35,13 @@ TOOL_PACKAGES=(
 	"python3-qemu-qmp/$BACKPORTS" "qemu-system-data/$BACKPORTS" seabios
 )
 
+# Unpacked beside the root when they are first needed.
+DOC_PACKAGES=(
+	python3-{sphinx,alabaster,babel,certifi,chardet,charset-normalizer,defusedxml,docutils,idna}
+	python3-{imagesize,jinja2,markupsafe,pygments,requests,roman,snowballstemmer,urllib3}
+	sphinx-common docutils-common python-babel-localedata libjs-{sphinxdoc,jquery,underscore}
+)
+
 GUEST_ARCHITECTURES=armhf,arm64
 GUEST_PACKAGES_arm=(busybox linux-perf)
 GUEST_PACKAGES_arm64=(busybox "linux-perf/$BACKPORTS")

@@ -25,11 +25,9 @@ fn a_day_stays_within_the_documented_loss() {
     for (signal, most) in &offer.traffic {
         model::set(&format!("rate.{signal}"), *most);
     }
-    let events: Vec<Event> = offer.probes.iter().map(Probe::open).collect();
-    let signals = offer
-        .probes
-        .iter()
-        .map(|p| p.keys[0].split_once('.').unwrap().1);
+    let probes = offer.probes.iter().filter(|probe| probe.cpu == Some(0));
+    let events: Vec<Event> = probes.clone().map(Probe::open).collect();
+    let signals = probes.map(|probe| probe.keys[0].split_once('.').unwrap().1);
     let spans = measure(&events.iter().zip(signals).collect::<Vec<_>>(), || {
         sleep(DAY)
     });

@@ -12,9 +12,10 @@ use guest::{
 };
 use std::{
     ops::RangeInclusive,
+    panic,
     process::Command,
     sync::{
-        atomic::{AtomicU64, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
         Mutex,
     },
     thread,
@@ -22,6 +23,7 @@ use std::{
 
 const THREADS: usize = 3;
 
+static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 static SECOND_LOOKS: AtomicU64 = AtomicU64::new(0);
 static BEGUN: AtomicU64 = AtomicU64::new(0);
 static ENDED: AtomicU64 = AtomicU64::new(0);
@@ -192,6 +194,8 @@ impl<'a> Walker<'a> {
             Err(Some(libc::EINVAL))
                 if leader.is_some() && (family() == Family::Power8 || probe.cpu == Some(1)) => {}
             Err(Some(libc::EINVAL | libc::ENODEV)) if disturbed => (),
+            // The perf core swaps a task's events with a child's copies, and the child has exited.
+            Err(Some(libc::ENODEV)) if leader.is_some() && attr.flags & flag::INHERIT != 0 => (),
             Err(errno) => panic!("{probe:?}: errno {errno:?}"),
         }
         Some(Member {
@@ -311,6 +315,12 @@ impl<'a> Walker<'a> {
 fn every_count_follows_the_tally() {
     let _rig = family().rig();
     let (offer, steps) = (&family().offer(), size(1_000_000, 3000).div_ceil(THREADS));
+    // Otherwise a failure would wait for the other threads to finish.
+    let show = panic::take_hook();
+    panic::set_hook(Box::new(move |failure| {
+        show(failure);
+        HAS_FAILED.store(true, SeqCst);
+    }));
     let walk = |stream| {
         sys::unpin().unwrap();
         // POWER8 has no counter that events can share.
@@ -322,7 +332,7 @@ fn every_count_follows_the_tally() {
             checks: 0,
             checks_with_floor: 0,
         };
-        for _ in 0..steps {
+        for _ in (0..steps).take_while(|_| !HAS_FAILED.load(SeqCst)) {
             walker.step();
             walker.change_the_world(size(20_000, 1500));
         }
