@@ -51,7 +51,7 @@ $(eval $(call rust-perf-rules,$(rust-perf-y),y))
 # With RUST_PERF_DOC=folder, writes the reference there and compiles its examples.
 always-$(if $(RUST_PERF_DOC),y) += rustdoc
 rust-perf-rustdoc = RUST_PERF_BINDINGS=$(abspath $(rust-perf-bindings)) \
-	$(filter-out --emit=% --out-dir $(dir $@),$(rust_common_cmd)) $<
+	$(filter-out --remap-path-% --emit=% --out-dir $(dir $@),$(rust_common_cmd)) $<
 $(obj)/rustdoc: private RUSTC_OR_CLIPPY = $(RUSTDOC)
 $(obj)/rustdoc: $(src)/$(rust-perf)/rust_perf.rs $(obj)/$(rust-perf)/rust_perf.o FORCE
 	$(Q)$(rust-perf-rustdoc) --out-dir $(RUST_PERF_DOC) \

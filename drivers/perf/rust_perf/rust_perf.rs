@@ -17,7 +17,11 @@
 
 // rustdoc ignores the attribute that Kbuild passes while it looks for examples.
 #![cfg_attr(doctest, no_std)]
-#![doc(test(attr(no_main, allow(missing_docs, unreachable_pub, dead_code), forbid(unsafe_code))))]
+#![doc(test(attr(
+    no_main,
+    allow(missing_docs, unreachable_pub, dead_code),
+    forbid(unsafe_code)
+)))]
 
 mod bindings;
 pub mod clock;

@@ -5,6 +5,7 @@
 #![deny(unsafe_code)]
 
 pub mod calls;
+pub mod machine;
 pub mod model;
 pub mod perf;
 pub mod samples;

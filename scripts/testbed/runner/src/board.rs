@@ -38,6 +38,9 @@ pub struct Board {
     pub dtb: Option<String>,
     /// The arguments of the guest's `bench` program.
     pub bench: String,
+    /// More arguments for QEMU in the benchmark.
+    #[serde(default)]
+    pub bench_qemu: String,
     /// A command that adds remarks to the benchmark, run with each real driver loaded.
     pub bench_afterwards: Option<String>,
     /// Source that is added to the machine's device tree.

@@ -3,7 +3,7 @@
 //! Usage: `bench-calls PMU EVENT`. Counts the cross-CPU calls that each operation makes.
 
 use anyhow::{bail, Result};
-use guest::{calls::per_operation, perf::Pmu};
+use guest::{calls::per_operation, machine::set_online, perf::Pmu};
 
 fn main() -> Result<()> {
     let arguments: Vec<&str> = std::env::args().map(|word| &*word.leak()).collect();
@@ -11,7 +11,7 @@ fn main() -> Result<()> {
         bail!("see `make help`");
     };
     for (cpu, place) in [(1, "the same socket"), (4, "another socket")] {
-        std::fs::write(format!("/sys/devices/system/cpu/cpu{cpu}/online"), "1")?;
+        set_online(cpu, true);
         let calls =
             per_operation(Pmu(pmu), terms, cpu).map(|(name, calls)| format!("{name} {calls}"));
         println!("cross-CPU calls from {place}: {}", calls.join(", "));

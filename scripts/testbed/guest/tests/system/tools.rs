@@ -2,6 +2,7 @@
 
 //! The guest's own tools and knobs.
 
+pub use guest::machine::{module_file, set_online};
 use std::{
     fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
@@ -44,10 +45,6 @@ pub fn unload(module: &str) {
         assert!(eventually(|| users() == "0\n"), "{module} stays in use");
         sh(&format!("rmmod {module}"));
     }
-}
-
-pub fn module_file(module: &str) -> File {
-    File::open(sh(&format!("find /lib/modules -name {module}.ko")).trim()).unwrap()
 }
 
 pub fn sleep(seconds: f64) {
@@ -114,11 +111,6 @@ pub fn perf_stat(arguments: &str) -> Vec<Stat> {
     let stats: Vec<Stat> = stats.collect();
     assert!(!stats.is_empty(), "{output}");
     stats
-}
-
-pub fn set_online(cpu: usize, online: bool) {
-    let path = format!("/sys/devices/system/cpu/cpu{cpu}/online");
-    fs::write(path, u8::from(online).to_string()).unwrap();
 }
 
 /// Suspends to idle for at most `seconds`. The i.MX8MP machine has no clock to wake it.

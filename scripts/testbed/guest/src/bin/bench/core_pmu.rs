@@ -2,7 +2,10 @@
 
 //! The operations that only a CPU's own PMU has. The first of its events must count loads.
 
-use super::{call, Bench, Cost, REPEATS};
+use crate::{
+    cost::{call, Cost, REPEATS},
+    operations::{read, Bench},
+};
 use anyhow::{ensure, Result};
 use guest::{
     perf::{flag, Event},
@@ -10,13 +13,17 @@ use guest::{
     workload,
 };
 use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        atomic::{AtomicBool, Ordering::Relaxed},
+        Barrier,
+    },
     thread,
 };
 
 /// What `perf record` asks for: IP, thread, time and period.
 const SAMPLE_TYPE: u64 = 0x107;
 const PERIOD: u64 = 10_000;
+const HEIRS: usize = 100;
 
 impl Bench {
     fn task_group(&self, leader: Attr, open: usize) -> Result<Vec<Event>> {
@@ -40,6 +47,28 @@ impl Bench {
             let cost = call(thread::yield_now);
             done.store(true, Relaxed);
             Ok(cost)
+        })
+    }
+
+    /// With single events that a hundred threads have inherited: the life of one more thread, and a
+    /// read of the first event.
+    pub fn inherited(&self, open: usize) -> Result<[Cost; 2]> {
+        let inherit = |attr: &Attr| {
+            let flags = attr.flags | flag::INHERIT;
+            Event::open_on(Attr { flags, ..*attr }, 0, -1, None)
+        };
+        let events: Vec<Event> =
+            (self.events[..open].iter().map(inherit)).collect::<Result<_, _>>()?;
+        let all = Barrier::new(HEIRS + 1);
+        thread::scope(|scope| {
+            for _ in 0..HEIRS {
+                scope.spawn(|| [all.wait(), all.wait()]);
+            }
+            all.wait();
+            let fork = call(|| thread::spawn(|| ()).join().unwrap());
+            let costs = [fork, call(|| read(&events[0]))];
+            all.wait();
+            Ok(costs)
         })
     }
 
