@@ -21,7 +21,7 @@ pub(crate) struct Monitor<'bound> {
     io: Registers<'bound, SIZE>,
     design: Design,
     /// What counter 0 starts from.
-    gate_start: u32,
+    gate_start: u64,
 }
 
 impl<'bound> Monitor<'bound> {
@@ -36,6 +36,10 @@ impl<'bound> Monitor<'bound> {
     /// The control register of counter 0, if that is enabled and not just all ones.
     fn gate(&self) -> Option<CNTL> {
         Some(self.io.read(CNTL::at(GATE))).filter(|control| control.en() && control.csv() == 0)
+    }
+
+    fn count(&self, entry: usize) -> u64 {
+        self.io.read(COUNT::at(entry % 8)).into_raw().into()
     }
 
     /// Stops `counter` too.
@@ -87,9 +91,9 @@ impl Block for Monitor<'_> {
         // interrupted reads more.
         let tries = (0..START_TRIES).map(|_| {
             self.restart_gate();
-            u32::from(self.io.read(COUNT::at(GATE)))
+            self.count(GATE)
         });
-        self.gate_start = tries.fold(u32::MAX, u32::min) & !0xffff;
+        self.gate_start = tries.fold(u64::MAX, u64::min) & !0xffff;
         let started = self.gate().is_some();
         CounterSet::range(0..4).for_each(|counter| self.clear(counter));
         started
@@ -113,14 +117,14 @@ impl Block for Monitor<'_> {
             self.restart_gate();
             counters.restart(GATE, self.gate_start);
         } else if started.contains(GATE) {
-            counters.restart(GATE, self.io.read(COUNT::at(GATE)).into());
+            counters.restart(GATE, self.count(GATE));
         }
     }
 
     fn read(&mut self, counters: &mut Counters<Signal>, wanted: impl Iterator<Item = usize>) {
         for counter in wanted {
             let entry = counter % 4 + 4 * usize::from(counters.signal(counter).in_bytes());
-            counters.record(counter, self.io.read(COUNT::at(entry)).into());
+            counters.record(counter, self.count(entry));
         }
     }
 

@@ -7,10 +7,7 @@ use crate::{
     Design, //
 };
 use kernel::prelude::*;
-use rust_perf::{
-    sdram::Channel,
-    uncore::prelude::*, //
-};
+use rust_perf::uncore::prelude::*;
 
 const EVENT: Field = Field::new("event", Word::Config, 0..=7);
 const AXI_ID: Field = Field::new("axi_id", Word::Config1, 0..=15);
@@ -175,7 +172,6 @@ impl uncore::Signal for Signal {
 #[kunit_tests(imx8_ddr_events)]
 mod tests {
     use super::*;
-    use rust_perf::uncore::Signal as _;
     use Design::*;
 
     fn axid(design: Design, code: u8, id: u64, mask: u64) -> Result<Signal> {

@@ -70,7 +70,7 @@ impl uncore::Driver for Imx8Ddr {
     type Catalog = Events;
     type Block<'bound> = Monitor<'bound>;
 
-    const OF_ID_TABLE: IdTable<Part> = &OF_TABLE;
+    const OF_ID_TABLE: Option<IdTable<Part>> = Some(&OF_TABLE);
 
     fn probe<'bound>(setup: &mut Setup<'bound>, part: &Part) -> Result<(Events, Monitor<'bound>)> {
         let &(design, identifier, bus_bits) = part;

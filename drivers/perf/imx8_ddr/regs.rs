@@ -19,9 +19,7 @@ register! {
     }
 
     /// The four counts. On 8MP, entries 5 to 7 hold the bytes of counters 1 to 3.
-    pub(crate) COUNT(u32)[8] @ 0x20 {
-        31:0 value;
-    }
+    pub(crate) COUNT(u32)[8] @ 0x20 {}
 
     /// 8M: the shared filter. It passes IDs that equal `id` in the bits of `compare`.
     pub(crate) DPCR1(u32) @ 0x30 {
@@ -38,7 +36,5 @@ register! {
     }
 
     /// 8DXL: a filter like DPCR1, for counters 1 to 3.
-    pub(crate) MASK_COMP(u32)[4, stride = 16] @ 0x44 {
-        31:0 filter;
-    }
+    pub(crate) MASK_COMP(u32)[4, stride = 16] @ 0x44 {}
 }

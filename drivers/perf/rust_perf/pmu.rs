@@ -109,9 +109,9 @@ pub enum Transaction {
 
 /// The callbacks of a PMU.
 ///
-/// Only `event_init`, `event_destroy` and `cpu` may sleep or allocate. The others run on the
-/// event's CPU with interrupts off and under a raw spinlock, so they must not take a
-/// [`kernel::sync::SpinLock`] either.
+/// Only `event_init`, `event_destroy` and `cpu` may sleep or allocate. The others run with
+/// interrupts off and under a raw spinlock, so they must not take a [`kernel::sync::SpinLock`]
+/// either. They run on the event's CPU, but see [`Self::scope`] for `read`.
 #[vtable]
 pub trait Operations: Send + Sync + Sized {
     /// What the driver keeps with each event. It is stored in the event, which has room for at
@@ -157,7 +157,8 @@ pub trait Operations: Send + Sync + Sized {
     /// Ends a pause. This can be in an NMI.
     fn start(&self, _event: &Event<Self::EventData>) {}
 
-    /// Opens a batch of changes. Every `add` and `del` is inside one.
+    /// Opens a batch of changes. Every `add` and `del` is inside one, and batches do not nest. The
+    /// hardware need not stop.
     fn disable(&self, _irqs: &IrqsOff) {}
 
     /// Ends a batch of changes.
@@ -182,7 +183,7 @@ pub trait Operations: Send + Sync + Sized {
     }
 
     /// The one CPU on which perf should open events. A PMU that implements this has a `cpumask`
-    /// file.
+    /// file. Nothing moves its events when that CPU goes offline: the `uncore` layer is for that.
     fn cpu(&self) -> Option<CpuId> {
         None
     }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! PMUs for a block of 32-bit counters that the whole system shares, such as a DDR monitor.
+//! PMUs for a block of up to 15 counters that the whole system shares, such as a DDR monitor.
 //!
 //! A driver implements four traits:
 //!
@@ -33,9 +33,7 @@
 //!         31:31 enable => bool;
 //!         7:0 code;
 //!     }
-//!     COUNT(u32)[4] @ 0x10 {
-//!         31:0 value;
-//!     }
+//!     COUNT(u32)[4] @ 0x10 {}
 //! }
 //!
 //! const EVENT: Field = Field::new("event", Word::Config, 0..=7);
@@ -81,8 +79,8 @@
 //!         self.0.write(SELECT::at(counter % 4), select.with_code(code.unwrap_or_default().0));
 //!     }
 //!
-//!     fn count(&self, counter: usize) -> u32 {
-//!         self.0.read(COUNT::at(counter % 4)).into()
+//!     fn count(&self, counter: usize) -> u64 {
+//!         self.0.read(COUNT::at(counter % 4)).into_raw().into()
 //!     }
 //! }
 //!
@@ -126,7 +124,7 @@
 //!     type Catalog = Events;
 //!     type Block<'bound> = Monitor<'bound>;
 //!
-//!     const OF_ID_TABLE: IdTable<()> = &OF_TABLE;
+//!     const OF_ID_TABLE: Option<IdTable<()>> = Some(&OF_TABLE);
 //!
 //!     fn probe<'bound>(setup: &mut Setup<'bound>, _: &()) -> Result<(Events, Monitor<'bound>)> {
 //!         setup.numbered_name("bus")?;
@@ -182,6 +180,9 @@ pub trait Signal: Copy + Default + PartialEq + Send + Sync {
     /// All counter numbers are below this, which is at most [`CounterSet::CAPACITY`].
     const COUNTERS: usize;
 
+    /// The width at which a counter wraps, from 1 to 64.
+    const BITS: u32 = 32;
+
     /// The counters that can count this signal. For any two signals these must be the same or
     /// have none in common, because counters are handed out first come, first served.
     fn counters(self) -> CounterSet;
@@ -234,16 +235,19 @@ pub trait Catalog: Send + Sync {
     fn decode(&self, config: &Config) -> Option<Self::Request>;
 
     /// The longest time between calls of [`Block::collect`] that `request` allows. Leave room for a
-    /// late timer. Less than a millisecond counts as one.
+    /// late timer: about half of the time in which a counter can fill. Less than a millisecond
+    /// counts as one.
     fn period(&self, request: Self::Request) -> Delta;
 }
 
 /// The step from one set of running counters to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Change {
-    /// Running until now. Those that are not kept need not be read.
+    /// Running until now. Those that are not kept need not be read: the layer has their counts.
     pub before: CounterSet,
-    /// Running before and after, on the same signal. They must not lose counts.
+    /// Running before and after, on the same signal. They must not lose counts, so if the
+    /// hardware has to clear them, [`Counters::record`] them first and [`Counters::restart`] them
+    /// after.
     pub kept: CounterSet,
     /// Running from now on. Those that are not kept have a new signal, and need a
     /// [`Counters::restart`].
@@ -264,20 +268,27 @@ pub trait Block: Send {
 
     /// Returns whether the block obeys, and leaves it at rest, whatever state firmware left it in.
     /// This runs once, after [`Driver::probe`]. If it fails, the layer says so and does not bind.
+    /// A driver that cannot tell returns `true`.
     fn try_out(&mut self) -> bool;
 
-    /// Carries out `change`. If no counter ran before, the registers may have lost power. If none
-    /// runs after, the block must be at rest and not interrupting, since its clocks may go off next.
+    /// Carries out `change`. `counters` already has the signals and the running set that follow it.
+    ///
+    /// If no counter ran before, the registers may have lost power. If none runs after, the block
+    /// must be at rest and not interrupting, since its clocks may go off next.
     fn program(&mut self, counters: &mut Counters<Self::Signal>, change: Change);
 
-    /// Records the values of at least `wanted`, which are running. This can be in an NMI.
+    /// Records the values of at least `wanted`, which are running.
+    ///
+    /// This can be in an NMI, but never inside another of these methods. So it needs no more care
+    /// than they do.
     fn read(&mut self, counters: &mut Counters<Self::Signal>, wanted: impl Iterator<Item = usize>);
 
     /// Records all running counters, and makes sure that none stops or wraps unseen within the
     /// next [`Catalog::period`]. This also has to acknowledge the interrupt, and to report an
     /// overflow through [`Counters::overrun`].
     ///
-    /// If the block turns out not to be running at all, record nothing and fail.
+    /// If the block turns out not to be running at all, record nothing and fail. The layer then sets
+    /// it up afresh. A driver that cannot tell never fails.
     fn collect(&mut self, counters: &mut Counters<Self::Signal>) -> Result;
 
     /// Whether the block is raising the interrupt of [`Setup::use_irq`].

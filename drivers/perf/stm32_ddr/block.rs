@@ -101,7 +101,7 @@ impl<'bound> Ddrperfm<'bound> {
                 (Family::Mp2, 0..8) => io.read(mp2::EVCNT::at(counter)).into(),
                 (Family::Mp2, _) => io.read(mp2::TCNT).into(),
             };
-            counters.record(counter, value);
+            counters.record(counter, value.into());
         }
     }
 

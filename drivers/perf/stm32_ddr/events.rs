@@ -10,10 +10,7 @@ use kernel::{
     error::Result,
     macros::kunit_tests, //
 };
-use rust_perf::{
-    sdram::Channel,
-    uncore::prelude::*, //
-};
+use rust_perf::uncore::prelude::*;
 
 const EVENT: Field = Field::new("event", Word::Config, 0..=9);
 
@@ -231,10 +228,7 @@ mod tests {
         DDR4,
         LPDDR4, //
     };
-    use rust_perf::uncore::{
-        Request as _,
-        Signal as _, //
-    };
+    use rust_perf::uncore::Request as _;
 
     fn catalog(family: Family, dram: Option<&'static Dram>) -> Events {
         let bus_bits = Some(32);

@@ -39,14 +39,10 @@ pub(crate) mod mp1 {
             0:0 ovf => bool;
         }
 
-        pub(crate) TCNT(u32) @ 0x20 {
-            31:0 value;
-        }
+        pub(crate) TCNT(u32) @ 0x20 {}
 
         /// The MP15 SVD file has these at 0x60, against ST's headers and drivers.
-        pub(crate) CNT(u32)[4, stride = 8] @ 0x30 {
-            31:0 value;
-        }
+        pub(crate) CNT(u32)[4, stride = 8] @ 0x30 {}
     }
 }
 
@@ -60,14 +56,10 @@ pub(crate) mod mp2 {
         }
 
         /// One byte for each of counters 0 to 3, holding its event code.
-        pub(crate) CFG0(u32) @ 0x10 {
-            31:0 codes;
-        }
+        pub(crate) CFG0(u32) @ 0x10 {}
 
         /// The same for counters 4 to 7.
-        pub(crate) CFG1(u32) @ 0x14 {
-            31:0 codes;
-        }
+        pub(crate) CFG1(u32) @ 0x14 {}
 
         pub(crate) CFG5(u32) @ 0x24 {
             7:0 en;
@@ -77,13 +69,9 @@ pub(crate) mod mp2 {
             1:0 dram_type;
         }
 
-        pub(crate) EVCNT(u32)[8] @ 0x40 {
-            31:0 value;
-        }
+        pub(crate) EVCNT(u32)[8] @ 0x40 {}
 
-        pub(crate) TCNT(u32) @ 0x60 {
-            31:0 value;
-        }
+        pub(crate) TCNT(u32) @ 0x60 {}
 
         pub(crate) STATUS(u32) @ 0x80 {
             31:31 busy => bool;

@@ -57,7 +57,7 @@ impl uncore::Driver for Stm32Ddr {
     type Catalog = Events;
     type Block<'bound> = Ddrperfm<'bound>;
 
-    const OF_ID_TABLE: IdTable<Family> = &OF_TABLE;
+    const OF_ID_TABLE: Option<IdTable<Family>> = Some(&OF_TABLE);
 
     fn probe<'bound>(
         setup: &mut Setup<'bound>,
@@ -67,7 +67,7 @@ impl uncore::Driver for Stm32Ddr {
         setup.files.file("alias", "stm32_ddr_pmu")?;
 
         // On MP25 the block shares the DDR controller's clock, which firmware keeps to itself.
-        let dev = setup.device();
+        let dev: &Device<_> = setup.device().as_ref();
         if family == Family::Mp1 || dev.fwnode().ok_or(ENODEV)?.property_present(c"clocks") {
             setup.use_clock(None)?;
         }

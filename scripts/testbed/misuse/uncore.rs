@@ -85,7 +85,7 @@ impl uncore::Driver for Driver {
     type Catalog = Events;
     type Block<'bound> = Monitor<'bound>;
 
-    const OF_ID_TABLE: IdTable<()> = &OF_TABLE;
+    const OF_ID_TABLE: Option<IdTable<()>> = Some(&OF_TABLE);
 
     fn probe<'bound>(setup: &mut Setup<'bound>, _info: &()) -> Result<(Events, Monitor<'bound>)> {
         // The mapping ends with the binding.

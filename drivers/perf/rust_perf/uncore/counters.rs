@@ -13,14 +13,13 @@ pub(super) const OVERRUNS: usize = CounterSet::CAPACITY;
 
 /// A power of two in size, which makes indexing one instruction.
 #[derive(Default)]
-#[repr(C, align(8))]
+#[repr(C, align(32))]
 pub(super) struct Counter<S> {
     /// Only differences between totals have a meaning, so they wrap and are never reset.
     total: u64,
-    last: u32,
-    pub(super) users: u32,
+    last: u64,
     pub(super) signal: S,
-    _padding: u64,
+    pub(super) users: u32,
 }
 
 /// The counters of a block, as a driver's methods see them.
@@ -72,15 +71,16 @@ impl<S: Signal> Counters<S> {
 
     /// Notes that `counter` reads `value`. It may have wrapped once since it was last noted.
     #[inline]
-    pub fn record(&mut self, counter: usize, value: u32) {
+    pub fn record(&mut self, counter: usize, value: u64) {
         let counter = self.at(counter);
-        let delta = value.wrapping_sub(counter.last);
-        (counter.total, counter.last) = (counter.total.wrapping_add(delta.into()), value);
+        let delta = value.wrapping_sub(counter.last) & const { u64::MAX >> (64 - S::BITS) };
+        (counter.total, counter.last) = (counter.total.wrapping_add(delta), value);
     }
 
-    /// Notes that `counter` was cleared or loaded, and now counts on from `value`.
+    /// Notes that `counter` was cleared or loaded, and now counts on from `value`. What was recorded
+    /// before stays counted.
     #[inline]
-    pub fn restart(&mut self, counter: usize, value: u32) {
+    pub fn restart(&mut self, counter: usize, value: u64) {
         self.at(counter).last = value;
     }
 
@@ -102,10 +102,11 @@ mod tests {
     use super::*;
 
     #[derive(Clone, Copy, Default, PartialEq)]
-    struct Any;
+    struct Any<const BITS: u32>;
 
-    impl Signal for Any {
+    impl<const BITS: u32> Signal for Any<BITS> {
         const COUNTERS: usize = 2;
+        const BITS: u32 = BITS;
 
         fn counters(self) -> CounterSet {
             CounterSet::range(0..2)
@@ -114,7 +115,7 @@ mod tests {
 
     #[test]
     fn totals_go_on_through_wraps_and_restarts() {
-        let mut counters = Counters::<Any>::default();
+        let mut counters = Counters::<Any<32>>::default();
         counters.record(1, 0xffff_fff0);
         counters.record(1, 0x10);
         assert_eq!(counters.total(CounterSet::only(1)), 0x1_0000_0010);
@@ -122,5 +123,13 @@ mod tests {
         counters.record(1, 0xf000_0005);
         counters.record(0, 0x100);
         assert_eq!(counters.total(CounterSet::range(0..2)), 0x1_0000_0115);
+    }
+
+    #[test]
+    fn a_wide_counter_wraps_at_its_own_width() {
+        let mut counters = Counters::<Any<48>>::default();
+        counters.restart(0, (1 << 48) - 1);
+        counters.record(0, 1 << 40);
+        assert_eq!(counters.total(CounterSet::only(0)), (1 << 40) + 1);
     }
 }

@@ -26,6 +26,7 @@ use core::{
     ptr::NonNull, //
 };
 use kernel::{
+    acpi,
     bindings,
     device::{
         BoundInternal,
@@ -58,8 +59,11 @@ pub trait Driver: 'static {
     /// The hardware, which may borrow from the bound device.
     type Block<'bound>: Block<Signal = <RequestOf<Self> as Request>::Signal> + 'bound;
 
-    /// The devices to bind to.
-    const OF_ID_TABLE: of::IdTable<Self::IdInfo>;
+    /// The device tree nodes to bind to.
+    const OF_ID_TABLE: Option<of::IdTable<Self::IdInfo>> = None;
+
+    /// The ACPI devices to bind to.
+    const ACPI_ID_TABLE: Option<acpi::IdTable<Self::IdInfo>> = None;
 
     /// Finds out what the device is, and asks `setup` for what it needs.
     fn probe<'bound>(
@@ -91,7 +95,7 @@ impl<'bound, D: Driver> Registration<'bound, D> {
         mut setup: Setup<'bound>,
         info: &'bound D::IdInfo,
     ) -> Result<impl PinInit<Self, Error> + 'bound> {
-        let (dev, naming) = (setup.device(), names::naming().lock());
+        let (dev, naming) = (setup.device().as_ref(), names::naming().lock());
         let (catalog, mut block) = D::probe(&mut setup, info)?;
         if !block.try_out() {
             dev_err!(
@@ -151,7 +155,8 @@ impl<T: Driver> platform::Driver for Platform<T> {
     type IdInfo = T::IdInfo;
     type Data<'bound> = Registration<'bound, T>;
 
-    const OF_ID_TABLE: Option<of::IdTable<T::IdInfo>> = Some(T::OF_ID_TABLE);
+    const OF_ID_TABLE: Option<of::IdTable<T::IdInfo>> = T::OF_ID_TABLE;
+    const ACPI_ID_TABLE: Option<acpi::IdTable<T::IdInfo>> = T::ACPI_ID_TABLE;
 
     fn probe<'bound>(
         pdev: &'bound platform::Device<Core<'_>>,

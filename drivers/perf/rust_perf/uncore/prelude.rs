@@ -5,6 +5,7 @@
 #[doc(no_inline)]
 pub use crate::{
     prelude::*,
+    sdram::Channel,
     uncore::{
         self,
         Block,
@@ -13,7 +14,8 @@ pub use crate::{
         CounterSet,
         Counters,
         Registers,
-        Setup, //
+        Setup,
+        Signal as _, //
     }, //
 };
 

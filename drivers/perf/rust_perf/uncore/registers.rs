@@ -21,17 +21,18 @@ use kernel::{
     ptr::KnownSize, //
 };
 
-/// Where `readl_relaxed()` and `writel_relaxed()` are one plain instruction.
+/// Where `readl_relaxed()` and its kin are one plain instruction.
 const PLAIN: bool = cfg!(all(
     any(CONFIG_ARM, CONFIG_ARM64),
     target_endian = "little",
     not(CONFIG_TRACE_MMIO_ACCESS)
 ));
 
-/// The first `SIZE` bytes of a device's registers, for 32-bit access through [`kernel::io::Io`].
+/// The first `SIZE` bytes of a device's registers, for access through [`kernel::io::Io`].
 ///
 /// Accesses are relaxed: ordered among themselves, but not against memory. They lack arm64's
-/// workarounds for device loads on Cortex-A57 and NVIDIA Olympus. On those CPUs, use an [`IoMem`].
+/// workarounds for device loads on Cortex-A57 and NVIDIA Olympus. On those CPUs, map an [`IoMem`]
+/// from [`Setup::device`](super::Setup::device).
 pub struct Registers<'bound, const SIZE: usize>(IoMem<'bound, SIZE>);
 
 impl<'bound, const SIZE: usize> Registers<'bound, SIZE> {
@@ -48,6 +49,25 @@ impl<'bound, const SIZE: usize> Registers<'bound, SIZE> {
                 SIZE
             );
         })
+    }
+}
+
+/// [`kernel::io::Io`] has these only with checks at run time, since it knows of no alignment beyond
+/// 4 bytes. Registers that the device tree misaligns read as all ones, and ignore writes.
+#[cfg(CONFIG_64BIT)]
+impl<const SIZE: usize> Registers<'_, SIZE> {
+    /// Reads the 64-bit register at `offset`, which the build checks.
+    #[inline(always)]
+    pub fn read64(&self, offset: usize) -> u64 {
+        build_assert!(offset % 8 == 0 && offset / 8 < SIZE / 8);
+        kernel::io::Io::try_read64(self, offset).unwrap_or(u64::MAX)
+    }
+
+    /// Writes the 64-bit register at `offset`, which the build checks.
+    #[inline(always)]
+    pub fn write64(&self, value: u64, offset: usize) {
+        build_assert!(offset % 8 == 0 && offset / 8 < SIZE / 8);
+        _ = kernel::io::Io::try_write64(self, value, offset);
     }
 }
 
@@ -103,9 +123,12 @@ impl IoBackend for Inline {
     }
 }
 
-impl IoCapable<u32> for Inline {
+impl<T> IoCapable<T> for Inline
+where
+    RelaxedMmioBackend: IoCapable<T>,
+{
     #[inline]
-    fn io_read(view: View<'_, u32>) -> u32 {
+    fn io_read(view: View<'_, T>) -> T {
         if !PLAIN {
             return RelaxedMmioBackend::io_read(view.0);
         }
@@ -114,7 +137,7 @@ impl IoCapable<u32> for Inline {
     }
 
     #[inline]
-    fn io_write(view: View<'_, u32>, value: u32) {
+    fn io_write(view: View<'_, T>, value: T) {
         if !PLAIN {
             return RelaxedMmioBackend::io_write(view.0, value);
         }

@@ -11,10 +11,7 @@ use crate::{
     sysfs::Files, //
 };
 use kernel::{
-    device::{
-        Bound,
-        Device, //
-    },
+    device::Bound,
     fmt,
     irq::IrqRequest,
     platform,
@@ -45,9 +42,10 @@ impl<'bound> Setup<'bound> {
         })
     }
 
-    /// The device.
-    pub fn device(&self) -> &'bound Device<Bound> {
-        self.pdev.as_ref()
+    /// The device, for whatever else it has: properties, more registers, or the address that some
+    /// PMUs are named after, which is `device().resource_by_index(0)`.
+    pub fn device(&self) -> &'bound platform::Device<Bound> {
+        self.pdev
     }
 
     /// Names the PMU. By default it has the module's name.

@@ -13,7 +13,8 @@ use rayon::prelude::*;
 use std::time::Instant;
 use xshell::{cmd, Shell};
 
-const LINTS: [&str; 9] = [
+const LINTS: [&str; 10] = [
+    "doc",
     "rustfmt",
     "shellcheck",
     "clippy-testbed",
@@ -24,6 +25,9 @@ const LINTS: [&str; 9] = [
     "clippy-x86",
     "models",
 ];
+
+/// Work that takes this long is named, so that the suite can be kept quick.
+const SLOW_SECONDS: u64 = 15;
 
 /// A test's name, and why it failed.
 type Verdict = (String, Result<()>);
@@ -103,7 +107,15 @@ pub fn run_install(filter: &str) -> Result<u8> {
 fn work_off(jobs: Vec<Job>, filter: &Filter, start: Instant) -> Result<u8> {
     ensure!(!jobs.is_empty(), "no test has \"{}\" in its name", filter.0);
 
-    let verdicts = jobs.into_iter().par_bridge().flat_map_iter(|job| job());
+    let verdicts = jobs.into_iter().par_bridge().flat_map_iter(|job| {
+        let (start, verdicts) = (Instant::now(), job());
+        if let (Some((name, _)), seconds @ SLOW_SECONDS..) =
+            (verdicts.first(), start.elapsed().as_secs())
+        {
+            println!("took   {seconds} s: {} from {name}", verdicts.len());
+        }
+        verdicts
+    });
     let verdicts: Vec<Verdict> = verdicts
         .inspect(|verdict| match verdict {
             (name, Ok(())) => println!("ok     {name}"),

@@ -5,6 +5,7 @@
 mod checkpatch;
 mod debian;
 mod device_tree;
+mod editor;
 mod fragments;
 mod in_tree;
 mod kbuild;
@@ -42,6 +43,7 @@ pub const SLOW: &[Test] = &[
     ("kbuild from a clone with M=", kbuild::direct),
     ("kbuild as Yocto calls it", kbuild::yocto),
     ("kbuild for the running kernel", kbuild::running_kernel),
+    ("rust-analyzer", editor::finds_mistakes),
     ("config fragments", fragments::make_kernels_fit),
     ("preflight with libclang 22", preflight::new_libclang),
     ("overlays on a DTB with symbols", device_tree::own_build),

@@ -5,7 +5,7 @@
 use super::*;
 use crate::{cstate, imx8, power8, uncore};
 use guest::{perf::flag, sys::Attr};
-use std::cell::Cell;
+use std::{cell::Cell, sync::OnceLock};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Family {
@@ -110,13 +110,14 @@ impl Family {
         }
     }
 
-    /// It holds until the driver is unloaded, since a PMU's number can change.
-    pub fn offer(self) -> Offer {
-        match self {
-            Self::Ddr => ddr(),
-            Self::Cstate => cstate(),
-            Self::Power8 => power8(),
-        }
+    /// The driver must be loaded at the first call. Its PMUs get the same numbers at each later load.
+    pub fn offer(self) -> &'static Offer {
+        static OFFER: OnceLock<Offer> = OnceLock::new();
+        OFFER.get_or_init(match self {
+            Self::Ddr => ddr,
+            Self::Cstate => cstate,
+            Self::Power8 => power8,
+        })
     }
 
     /// The other models' traffic flows by itself.

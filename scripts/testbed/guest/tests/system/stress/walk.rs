@@ -314,7 +314,7 @@ impl<'a> Walker<'a> {
 #[test]
 fn every_count_follows_the_tally() {
     let _rig = family().rig();
-    let (offer, steps) = (&family().offer(), size(1_000_000, 3000).div_ceil(THREADS));
+    let (offer, steps) = (family().offer(), size(1_000_000, 3000).div_ceil(THREADS));
     // Otherwise a failure would wait for the other threads to finish.
     let show = panic::take_hook();
     panic::set_hook(Box::new(move |failure| {
