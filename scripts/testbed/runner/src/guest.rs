@@ -2,35 +2,21 @@
 
 //! One boot of a board under QEMU.
 
-use crate::{
-    board::{self, Board},
-    setup::product,
-};
-use anyhow::{bail, ensure, Context, Result};
+mod files;
+mod verdict;
+
+use crate::{board::Board, setup::product};
+use anyhow::{Context, Result};
 use std::{
     fs,
     io::{self, stdin, IsTerminal, Write},
-    path::{Path, PathBuf},
+    path::Path,
     process::{ChildStdin, Command, Stdio},
     thread,
     time::Duration,
 };
+use verdict::verdict;
 use xshell::{cmd, Shell};
-
-/// The models add this to the exit status of the guest's command.
-const EXIT_STATUS_BASE: i32 = 128;
-
-/// The guest holds shared files in its RAM, twice while it boots.
-const SHARE_LIMIT_MIB: u64 = 128;
-
-const KERNEL_COMPLAINTS: [&str; 6] = [
-    "WARNING:",
-    "BUG:",
-    "Oops",
-    "ODEBUG:",
-    "Kernel panic",
-    "detected stall",
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Timing {
@@ -169,77 +155,6 @@ impl<'a> Guest<'a> {
         );
         Ok(qemu.env("BOARD_TOML", &board.toml).into())
     }
-
-    fn device_tree(&self, sh: &Shell, qemu: &Path, machine: &[&str]) -> Result<Option<PathBuf>> {
-        let board = self.board;
-        let additions = [&board.device_tree, self.device_tree].concat();
-        let kernel = || product("linux", &[&board.arch, self.flavour]);
-        let dtb = board
-            .dtb
-            .as_ref()
-            .map(|path| kernel().map(|kernel| kernel.join(path)))
-            .transpose()?;
-        if additions.is_empty() {
-            return Ok(dtb);
-        }
-        if dtb.is_none() {
-            cmd!(sh, "{qemu} {machine...} -machine dumpdtb=qemu.dtb")
-                .ignore_stderr()
-                .read()?;
-        }
-        let (dtb, includes) = (dtb.unwrap_or("qemu.dtb".into()), board::FOLDER);
-        let base = cmd!(sh, "dtc -q -O dts {dtb}").read()?;
-        cmd!(sh, "dtc -q -i {includes}/common -o board.dtb -I dts")
-            .stdin(base + &additions)
-            .read()?;
-        Ok(Some("board.dtb".into()))
-    }
-
-    fn kernel(&self) -> Result<PathBuf> {
-        match self.kernel {
-            Some(folder) => Ok(folder.into()),
-            None => product("modules", &[&self.board.arch, self.flavour]),
-        }
-    }
-
-    fn initramfs(&self, sh: &Shell) -> Result<PathBuf> {
-        let arch = self.board.arch.as_str();
-        let tree = sh.create_dir("tree")?;
-        if let Some(share) = self.share {
-            let size = cmd!(
-                sh,
-                "du --summarize --dereference --apparent-size -m {share}"
-            )
-            .read()?;
-            let mib: u64 = size.split('\t').next().unwrap_or_default().parse()?;
-            ensure!(
-                mib <= SHARE_LIMIT_MIB,
-                "SHARE holds {mib} MiB, and a guest takes at most {SHARE_LIMIT_MIB}"
-            );
-            cmd!(sh, "cp -rLT {share} tree/share").read()?;
-        }
-        let (modules, programs) = (self.kernel()?.join("root/."), product("programs", &[arch])?);
-        cmd!(
-            sh,
-            "cp -r {modules} {programs}/. /src/scripts/testbed/guest/init tree"
-        )
-        .read()?;
-        if self.with_tests {
-            let tests = product("programs", &[arch, "tests"])?;
-            sh.copy_file(tests, "tree/usr/bin/system-tests")?;
-        }
-        if let Some(command) = self.command {
-            sh.write_file("tree/command", command)?;
-        }
-
-        // The kernel unpacks archives that follow one another.
-        let archive = sh.current_dir().join("initramfs");
-        sh.copy_file(product("userland", &[arch])?, &archive)?;
-        let _inside = sh.push_dir(tree);
-        let append = r#"find . -print0 | cpio --quiet -0 -o -H newc -R 0:0 >>"$0""#;
-        cmd!(sh, "sh -c {append} {archive}").read()?;
-        Ok(archive)
-    }
 }
 
 /// Input that reaches a serial port before its driver does is lost, or jams the port.
@@ -249,29 +164,4 @@ fn type_at_prompt(console: &Path, mut keyboard: ChildStdin) -> io::Result<()> {
     }
     io::copy(&mut stdin(), &mut keyboard)?;
     keyboard.write_all(b"\nexit\n")
-}
-
-fn verdict(board: &Board, qemu_status: Option<i32>, log: &str) -> Result<u8> {
-    let lines: Vec<&str> = log.lines().collect();
-    // Mainline's i.MX8 driver trips lockdep at its first open, which is no reason to stop.
-    let from_c = |line: &str| {
-        board
-            .c_driver
-            .as_ref()
-            .is_some_and(|name| line.contains(name))
-    };
-    // No firmware has formatted the NVRAM of a pseries machine.
-    let harmless = |line: &str| from_c(line) || line.contains("WARNING: nvram corruption");
-    let complaint =
-        |line: &&str| KERNEL_COMPLAINTS.iter().any(|word| line.contains(word)) && !harmless(line);
-    if let Some(first) = lines.iter().position(complaint) {
-        let report = &lines[first.saturating_sub(5)..lines.len().min(first + 100)];
-        bail!("the guest's kernel complained:\n{}", report.join("\n"));
-    }
-    let last_words = lines[lines.len().saturating_sub(20)..].join("\n");
-    match qemu_status {
-        Some(status @ EXIT_STATUS_BASE..) => Ok((status - EXIT_STATUS_BASE) as u8),
-        Some(124) => bail!("the guest timed out\n{last_words}"),
-        _ => bail!("the guest stopped before its command had finished\n{last_words}"),
-    }
 }

@@ -44,11 +44,9 @@ fn dispatch() -> Result<u8> {
     match env::args().nth(1).as_deref() {
         Some("run") => run(false),
         Some("shell") => run(true),
-        Some("test") => test::run(&variable("FILTER").unwrap_or_default()),
-        Some("stress") => {
-            test::stress(&variable("FILTER").unwrap_or_default(), &env::var("BOARD")?)
-        }
-        Some("test-install") => test::run_install(&variable("FILTER").unwrap_or_default()),
+        Some("test") => test::run(test::usual),
+        Some("stress") => test::run(test::stress),
+        Some("test-install") => test::run(test::slow_installs),
         Some("bench") => bench::run(&env::var("BOARD")?),
         _ => bail!("see `make help`"),
     }

@@ -5,12 +5,14 @@
 mod commands;
 mod guests;
 mod install;
+mod kunit;
 mod misuse;
+mod plan;
 mod power8;
 
 use anyhow::{ensure, Context, Result};
 use rayon::prelude::*;
-use std::time::Instant;
+use std::{env, time::Instant};
 use xshell::{cmd, Shell};
 
 const LINTS: [&str; 10] = [
@@ -64,23 +66,21 @@ fn lint(check: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn run(filter: &str) -> Result<u8> {
-    let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
-    let mut jobs = guests::jobs(&filter)?;
-    jobs.extend(power8::jobs(&filter));
-    jobs.extend(commands::jobs(&filter));
-    jobs.extend(misuse::jobs(&filter));
-    jobs.extend(install::jobs(&filter, install::FAST));
+pub fn usual(filter: &Filter) -> Result<Vec<Job<'static>>> {
+    let mut jobs = guests::jobs(filter)?;
+    jobs.extend(power8::jobs(filter));
+    jobs.extend(commands::jobs(filter));
+    jobs.extend(misuse::jobs(filter));
+    jobs.extend(install::jobs(filter, install::FAST));
     jobs.extend(
         LINTS
             .iter()
             .filter_map(|check| filter.job(format!("lint {check}"), || lint(check))),
     );
-    work_off(jobs, &filter, start)
+    Ok(jobs)
 }
 
-pub fn stress(filter: &str, boards: &str) -> Result<u8> {
-    let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
+pub fn stress(filter: &Filter) -> Result<Vec<Job<'static>>> {
     let number = |name, default| match crate::variable(name) {
         Some(text) => (text.trim().parse::<u32>())
             .with_context(|| format!("{name}={text} is not a whole number")),
@@ -92,19 +92,18 @@ pub fn stress(filter: &str, boards: &str) -> Result<u8> {
         "PERCENT={percent} is not from 1 to 100"
     );
     let campaign = format!("SEED={seed} PERCENT={percent}");
-    work_off(
-        guests::stress_jobs(&filter, boards, &campaign)?,
-        &filter,
-        start,
-    )
+    guests::stress_jobs(filter, &env::var("BOARD")?, &campaign)
 }
 
-pub fn run_install(filter: &str) -> Result<u8> {
-    let (filter, start) = (Filter(filter.to_lowercase()), Instant::now());
-    work_off(install::jobs(&filter, install::SLOW), &filter, start)
+pub fn slow_installs(filter: &Filter) -> Result<Vec<Job<'static>>> {
+    Ok(install::jobs(filter, install::SLOW))
 }
 
-fn work_off(jobs: Vec<Job>, filter: &Filter, start: Instant) -> Result<u8> {
+/// Runs those tests of `kind` that `FILTER=` picks, and returns the exit status.
+pub fn run(kind: fn(&Filter) -> Result<Vec<Job<'static>>>) -> Result<u8> {
+    let start = Instant::now();
+    let filter = Filter(crate::variable("FILTER").unwrap_or_default().to_lowercase());
+    let jobs = kind(&filter)?;
     ensure!(!jobs.is_empty(), "no test has \"{}\" in its name", filter.0);
 
     let verdicts = jobs.into_iter().par_bridge().flat_map_iter(|job| {
