@@ -29,6 +29,8 @@ struct Walker<'a> {
     random: fastrand::Rng,
     /// Each has its leader first.
     groups: Vec<Vec<Member<'a>>>,
+    /// The calls other than reads. Each read is a check.
+    actions: usize,
     checks: usize,
     checks_with_floor: usize,
 }
@@ -79,11 +81,11 @@ impl<'a> Walker<'a> {
 
     fn act(&mut self, group: &mut Vec<Member<'a>>) {
         let Some(chosen) = self.random.choice(0..group.len()) else {
+            self.actions += 1;
             return group.extend(self.open(None));
         };
         let (leads, size, member) = (group[0].enabled, group.len(), &mut group[chosen]);
         match self.random.u16(..1000) {
-            0..300 => (),
             300..500 => member.set_enabled(true),
             500..600 => member.set_enabled(false),
             // The perf core resets only the parent's part of an inherited count.
@@ -113,8 +115,9 @@ impl<'a> Walker<'a> {
                 }));
             }
             745 => assert!(Command::new("true").status().unwrap().success()),
-            _ => (),
+            _ => return,
         }
+        self.actions += 1;
     }
 
     fn step(&mut self) {
@@ -183,7 +186,7 @@ impl<'a> Walker<'a> {
 #[test]
 fn every_count_follows_the_tally() {
     let _rig = family().rig();
-    let (offer, steps) = (family().offer(), size(1_000_000, 3000).div_ceil(THREADS));
+    let (offer, share) = (family().offer(), size(1_000_000, 7500).div_ceil(THREADS));
     // Otherwise a failure would wait for the other threads to finish.
     let show = panic::take_hook();
     panic::set_hook(Box::new(move |failure| {
@@ -198,28 +201,28 @@ fn every_count_follows_the_tally() {
             offer,
             random: random(stream),
             groups: (0..groups).map(|_| Vec::new()).collect(),
+            actions: 0,
             checks: 0,
             checks_with_floor: 0,
         };
-        for _ in (0..steps).take_while(|_| !HAS_FAILED.load(SeqCst)) {
+        while walker.actions + walker.checks < share && !HAS_FAILED.load(SeqCst) {
             walker.step();
-            walker.change_the_world(size(20_000, 1500));
+            walker.change_the_world(size(10_000, 1500));
         }
-        [walker.checks, walker.checks_with_floor]
+        [walker.actions, walker.checks, walker.checks_with_floor]
     };
     let totals = thread::scope(|scope| {
         let threads: Vec<_> = (0..THREADS as u64)
             .map(|n| scope.spawn(move || walk(n)))
             .collect();
         let totals = threads.into_iter().map(|thread| thread.join().unwrap());
-        totals.fold([0; 2], |sum, one| [sum[0] + one[0], sum[1] + one[1]])
+        totals.fold([0; 3], |sum, one| [0, 1, 2].map(|at| sum[at] + one[at]))
     });
-    let [checks, with_floor] = totals;
+    let [actions, checks, with_floor] = totals;
     report(
         "walk",
         format!(
-            "{} steps, {checks} counts checked, {with_floor} of them from both sides",
-            steps * THREADS
+            "{actions} actions and {checks} reads, {with_floor} of them checked from both sides"
         ),
     );
     assert!(with_floor > checks / 10);
