@@ -17,7 +17,8 @@ pub fn set_online(cpu: usize, online: bool) {
 }
 
 pub fn module_file(module: &str) -> File {
-    let name = format!("{module}.ko");
+    // A module's name has underscores where its file may have hyphens.
+    let name = format!("{module}.ko").replace('_', "?");
     let found = Command::new("find")
         .args(["/lib/modules", "-name", &name])
         .output();

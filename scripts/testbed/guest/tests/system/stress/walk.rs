@@ -109,10 +109,16 @@ impl<'a> Walker<'a> {
             740..745 if leads && member.enabled => {
                 // Whatever else goes on, it gets its turn.
                 let start = member.read().0.count;
-                assert!(eventually(|| {
+                // POWER8 counts only the work that is done on an event's own CPU.
+                if let (Family::Power8, Some(cpu)) = (family(), member.probe.cpu) {
+                    sys::pin_to(cpu as usize).unwrap();
+                }
+                let counts = eventually(|| {
                     family().work(10_000);
                     member.read().0.count > start
-                }));
+                });
+                assert!(counts, "{:?} {:?}", member.probe, member.read());
+                sys::unpin().unwrap();
             }
             745 => assert!(Command::new("true").status().unwrap().success()),
             _ => return,
