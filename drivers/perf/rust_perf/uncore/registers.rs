@@ -123,7 +123,7 @@ impl IoBackend for Inline {
     }
 }
 
-impl<T> IoCapable<T> for Inline
+impl<T: FromBytes + IntoBytes> IoCapable<T> for Inline
 where
     RelaxedMmioBackend: IoCapable<T>,
 {
@@ -132,7 +132,8 @@ where
         if !PLAIN {
             return RelaxedMmioBackend::io_read(view.0);
         }
-        // SAFETY: A view is of a mapped and aligned register, which a plain load may read here.
+        // SAFETY: A view is of a mapped and aligned register, which a plain load may read here. Any
+        // bits are a valid `T`.
         unsafe { Self::as_ptr(view).read_volatile() }
     }
 
@@ -142,6 +143,7 @@ where
             return RelaxedMmioBackend::io_write(view.0, value);
         }
         // SAFETY: A view is of a mapped and aligned register, which a plain store may write here.
+        // `T` has no padding.
         unsafe { Self::as_ptr(view).write_volatile(value) }
     }
 }
