@@ -139,7 +139,8 @@ struct Tap<S: Source> {
 // SAFETY: `offset` acts as a shared reference to atomics, and the rest is `Send`.
 unsafe impl<S: Source> Send for Tap<S> {}
 
-// SAFETY: As above, and the rest is `Sync`.
+// SAFETY: As above. The odometer's one cell is used only by `add`, under the lock of the event's
+// context, and the rest is `Sync`.
 unsafe impl<S: Source> Sync for Tap<S> {}
 
 impl<S: Source> Tap<S> {

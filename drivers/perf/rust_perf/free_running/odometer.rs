@@ -5,12 +5,15 @@
 //! These are `core` atomics, because each operation on a kernel one is a function call. C code
 //! never touches them.
 
-use core::sync::atomic::{
-    AtomicU64,
-    Ordering::{
-        Acquire,
-        Relaxed,
-        Release, //
+use core::{
+    cell::Cell,
+    sync::atomic::{
+        AtomicU64,
+        Ordering::{
+            Acquire,
+            Relaxed,
+            Release, //
+        }, //
     }, //
 };
 use kernel::macros::kunit_tests;
@@ -33,8 +36,8 @@ pub(super) struct Odometer {
     /// The reading up to which an event has counted, with [`STOPPED`] while it does not count. That
     /// alone is no reading.
     last: AtomicU64,
-    /// The event's downtime when it last started.
-    downtime: AtomicU64,
+    /// The event's downtime when it last started. Only `start` uses it.
+    downtime: Cell<u64>,
 }
 
 impl Odometer {
@@ -42,20 +45,20 @@ impl Odometer {
     pub(super) fn stopped() -> Self {
         Self {
             last: AtomicU64::new(STOPPED),
-            downtime: AtomicU64::new(0),
+            downtime: Cell::new(0),
         }
     }
 
     /// If the event has had no downtime since it stopped, it goes on from there.
     #[inline]
     pub(super) fn start(&self, downtime: u64, read: impl FnOnce() -> Option<u64>) {
-        if downtime == self.downtime.load(Relaxed) {
+        if downtime == self.downtime.get() {
             let reading = self.last.load(Relaxed).wrapping_sub(STOPPED);
             if reading != 0 {
                 return self.last.store(reading, Release);
             }
         }
-        self.downtime.store(downtime, Relaxed);
+        self.downtime.set(downtime);
         if let Some(value) = read() {
             self.last.store(value << SHIFT, Release);
         }
@@ -95,7 +98,9 @@ pub(super) struct Offset {
 impl Offset {
     #[inline]
     pub(super) fn apply(&self, value: u64) -> u64 {
-        value.wrapping_add(self.amount.load(Relaxed))
+        // SAFETY: The word is valid. It is written only while no other CPU is online. Unlike an
+        // atomic load, this one becomes part of the addition.
+        value.wrapping_add(unsafe { self.amount.as_ptr().read_volatile() })
     }
 
     pub(super) fn save(&self, value: Option<u64>) {

@@ -10,6 +10,9 @@ use std::fmt::Write;
 const ST_ACCESSES: &str = "No C peer in mainline. ST's newest driver makes 5 accesses for each \
     event read, 17 to add and delete one, and 3 for each counter plus 2 or 3 every 3.5 s.";
 
+/// These wait for another task or CPU, which varies by more than a driver costs.
+const UNSTEADY: [&str; 2] = ["inherited_fork", "remote_read"];
+
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub accesses: f64,
@@ -96,7 +99,8 @@ pub fn table(board: &Board, rows: &[Row]) -> Result<String> {
         return Ok(text);
     }
     let [accesses, instructions] = [0, 1].map(|kind| {
-        let small = rows.iter().filter(|row| row.events < 100);
+        let is_steady = |row: &&Row| !UNSTEADY.contains(&&*row.operation);
+        let small = rows.iter().filter(|row| row.events < 100).filter(is_steady);
         let logs: Vec<f64> = small
             .filter_map(|row| row.ratios()[kind])
             .map(f64::ln)
@@ -105,7 +109,7 @@ pub fn table(board: &Board, rows: &[Row]) -> Result<String> {
     });
     writeln!(
         text,
-        "C over Rust at up to 6 events, geometric mean: {accesses:.2} in accesses, \
+        "C over Rust in the steady rows of up to 6 events, geometric mean: {accesses:.2} in accesses, \
          {instructions:.2} in driver instructions"
     )?;
     Ok(text)

@@ -65,12 +65,7 @@ impl Bench {
                 scope.spawn(|| [all.wait(), all.wait()]);
             }
             all.wait();
-            // The allocators make most lives dearer, by more than a driver costs.
-            let lives =
-                (0..10 * REPEATS).map(|_| Cost::of(|| thread::spawn(|| ()).join().unwrap()));
-            let fork = lives
-                .min_by(|a, b| a.instructions.total_cmp(&b.instructions))
-                .unwrap();
+            let fork = call(|| thread::spawn(|| ()).join().unwrap());
             let costs = [fork, call(|| read(&events[0]))];
             all.wait();
             Ok(costs)
