@@ -117,6 +117,7 @@ impl<'a> Guest<'a> {
             "-no-reboot",
         ];
         machine.extend(board.qemu.split_whitespace());
+        machine.extend(self.qemu_arguments.split_whitespace());
         machine.extend(["-L", "/usr/share/qemu", "-L", "/usr/share/seabios"]);
         let machine = &machine;
 
@@ -131,7 +132,6 @@ impl<'a> Guest<'a> {
             Some(_) => "file,id=console,path=console",
             None => "stdio,id=console,signal=off,logfile=console",
         };
-        let more = self.qemu_arguments.split_whitespace();
         let unused_ports = ["-serial", "null"].repeat(board.console_port);
         let (module, driver_arguments) = match board.without_built_in_driver.as_deref() {
             Some(_) if self.module == board.c_driver.as_deref() => (None, ""),
@@ -149,7 +149,7 @@ impl<'a> Guest<'a> {
         let (models, timeout) = (product("programs", &["models"])?, self.timeout.to_string());
         let qemu = cmd!(
             sh,
-            "timeout --foreground {timeout} {program} -chardev {console} {timing...} {machine...} {more...}
+            "timeout --foreground {timeout} {program} -chardev {console} {timing...} {machine...}
                 {unused_ports...} -serial chardev:console -device rust-pmu-model,library={models}
                 -kernel {kernel} {dtb...} -initrd {initramfs} -append {append}"
         );

@@ -6,10 +6,16 @@ use super::*;
 use crate::uncore;
 
 fn repeat(mut cycle: impl FnMut()) {
-    let _rig = family().rig();
+    let mut rig = family().rig();
     // The kernel sets some things up for good at their first use.
     cycle();
-    without_leaks(|| (0..size(1000, 3)).for_each(|_| cycle()));
+    without_leaks(|| {
+        for _ in 0..size(1000, 3) {
+            cycle();
+            // The log cannot hold what the kernel says in all of them.
+            assert_eq!(rig.log.complaints(), [""; 0]);
+        }
+    });
     assert_sound();
 }
 
