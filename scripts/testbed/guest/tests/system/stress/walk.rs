@@ -168,6 +168,13 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// A short walk can be over within one suspend, when counts have no floor. Then it goes on.
+    fn has_done(&self, share: usize) -> bool {
+        let operations = self.actions + self.checks;
+        let has_floors = self.checks_with_floor > self.checks / 10;
+        operations >= if has_floors { share } else { 10 * share }
+    }
+
     fn change_the_world(&mut self, rare: usize) {
         static POWER: Mutex<()> = Mutex::new(());
         if let (0, Some(&(signal, most))) = (
@@ -211,7 +218,7 @@ fn every_count_follows_the_tally() {
             checks: 0,
             checks_with_floor: 0,
         };
-        while walker.actions + walker.checks < share && !HAS_FAILED.load(SeqCst) {
+        while !walker.has_done(share) && !HAS_FAILED.load(SeqCst) {
             walker.step();
             walker.change_the_world(size(10_000, 1500));
         }
